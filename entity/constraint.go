@@ -1,0 +1,126 @@
+package entity
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+)
+
+// Limits on one olm.constraint. The size is OLM's. The length of a rule is
+// capped because the time to compile it grows faster than its text.
+const (
+	maxConstraintSize  = 128 << 10
+	maxConstraintDepth = 32
+	maxRuleLength      = 4096
+)
+
+// constraint is the value of an olm.constraint property.
+type constraint struct {
+	FailureMessage string         `json:"failureMessage"`
+	API            *API           `json:"gvk"`
+	Package        *packageInside `json:"package"`
+	All            *compound      `json:"all"`
+	Any            *compound      `json:"any"`
+	Not            *compound      `json:"not"`
+	CEL            *struct {
+		Rule string `json:"rule"`
+	} `json:"cel"`
+}
+
+type compound struct {
+	Constraints []constraint `json:"constraints"`
+}
+
+// packageInside is a package and a range that its version must be in.
+type packageInside struct {
+	Name  string `json:"packageName"`
+	Range string `json:"versionRange"`
+}
+
+func parseConstraint(value []byte) (*Requirement, error) {
+	if len(value) > maxConstraintSize {
+		return nil, fmt.Errorf("it is larger than the limit of %d bytes", maxConstraintSize)
+	}
+	var c constraint
+	if err := decode(value, &c, json.RejectUnknownMembers(true)); err != nil {
+		return nil, err
+	}
+	return c.requirement(1)
+}
+
+func (c constraint) requirement(depth int) (r *Requirement, err error) {
+	if depth > maxConstraintDepth {
+		return nil, fmt.Errorf("it nests deeper than the limit of %d levels", maxConstraintDepth)
+	}
+	kinds := 0
+	for _, set := range []bool{c.API != nil, c.Package != nil, c.All != nil, c.Any != nil, c.Not != nil, c.CEL != nil} {
+		if set {
+			kinds++
+		}
+	}
+	switch {
+	case kinds != 1:
+		err = fmt.Errorf("a constraint needs exactly one of gvk, package, all, any, not and cel, and this has %d", kinds)
+	case c.API != nil:
+		r, err = apiRequirement(*c.API)
+	case c.Package != nil:
+		r, err = c.Package.requirement()
+	case c.All != nil:
+		r, err = c.All.requirement(RequireAll, depth)
+	case c.Any != nil:
+		r, err = c.Any.requirement(RequireAny, depth)
+	case c.Not != nil:
+		r, err = c.Not.requirement(RequireNone, depth)
+	default:
+		r, err = celRequirement(c.CEL.Rule)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.FailureMessage = c.FailureMessage
+	return r, nil
+}
+
+func (c compound) requirement(kind RequirementKind, depth int) (*Requirement, error) {
+	if len(c.Constraints) == 0 {
+		return nil, errors.New("a compound constraint has no parts")
+	}
+	r := &Requirement{Kind: kind}
+	for _, inner := range c.Constraints {
+		part, err := inner.requirement(depth + 1)
+		if err != nil {
+			return nil, err
+		}
+		r.Parts = append(r.Parts, part)
+	}
+	return r, nil
+}
+
+func (p packageInside) requirement() (*Requirement, error) {
+	if p.Name == "" {
+		return nil, errors.New("it has no packageName")
+	}
+	versions, err := ParseRange(p.Range)
+	if err != nil {
+		return nil, fmt.Errorf("package %s: %w", word(p.Name), err)
+	}
+	return &Requirement{Kind: RequirePackage, Package: p.Name, Range: versions}, nil
+}
+
+func apiRequirement(api API) (*Requirement, error) {
+	if api.Kind == "" {
+		return nil, errNoKind
+	}
+	return &Requirement{Kind: RequireAPI, API: api}, nil
+}
+
+func celRequirement(rule string) (*Requirement, error) {
+	if rule == "" {
+		return nil, errors.New("its CEL rule is empty")
+	}
+	if len(rule) > maxRuleLength {
+		return nil, fmt.Errorf("its CEL rule is longer than the limit of %d bytes", maxRuleLength)
+	}
+	return &Requirement{Kind: RequireCEL, Rule: rule}, nil
+}

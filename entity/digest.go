@@ -1,0 +1,73 @@
+package entity
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/binary"
+	"strconv"
+)
+
+type digest [sha256.Size]byte
+
+// Equal reports whether two catalogs have the same content.
+// The first call on a catalog reads all of it; later ones cost nothing.
+func (c *Catalog) Equal(other *Catalog) bool { return c == other || c.sum() == other.sum() }
+
+func (c *Catalog) sum() digest {
+	c.digestOnce.Do(func() {
+		hash := sha256.New()
+		w := digester{bufio.NewWriter(hash)}
+		for _, p := range c.packages {
+			w.record("package", p.Name, p.DefaultChannel, p.Deprecation)
+			w.defects(p.Defects)
+			for _, channel := range p.Channels {
+				w.channel(channel)
+			}
+			for _, b := range p.Bundles {
+				w.bundle(b)
+			}
+		}
+		_ = w.Flush() // a hash never fails to write
+		hash.Sum(c.digest[:0])
+	})
+	return c.digest
+}
+
+// A digester writes records with their lengths, so that no two run together.
+type digester struct{ *bufio.Writer }
+
+func (w digester) record(fields ...string) {
+	_, _ = w.Write(binary.AppendUvarint(w.AvailableBuffer(), uint64(len(fields))))
+	for _, field := range fields {
+		_, _ = w.Write(binary.AppendUvarint(w.AvailableBuffer(), uint64(len(field))))
+		_, _ = w.WriteString(field)
+	}
+}
+
+func (w digester) defects(defects []Defect) {
+	for _, d := range defects {
+		w.record("defect", d.Message)
+	}
+}
+
+func (w digester) channel(c *Channel) {
+	w.record("channel", c.Name, c.Deprecation)
+	w.defects(c.Defects)
+	for _, e := range c.Entries {
+		w.record("entry", e.Name, e.Replaces, e.SkipRange.text)
+		w.record(e.Skips...)
+	}
+}
+
+func (w digester) bundle(b *Bundle) {
+	w.record("bundle", b.Name, b.Image, b.Deprecation, string(b.metadata),
+		strconv.FormatBool(b.metadataUnknown), strconv.FormatBool(b.RelatedImagesUnknown))
+	w.record(b.RelatedImages...)
+	w.defects(b.Defects)
+	for _, property := range b.Properties {
+		w.record("property", property.Type, string(property.Value))
+	}
+	for _, object := range b.objects {
+		w.record("object", string(object))
+	}
+}

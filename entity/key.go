@@ -1,0 +1,34 @@
+package entity
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+// A CatalogKey names a catalog as its CatalogSource does.
+// Its text form is NAMESPACE/NAME.
+type CatalogKey struct {
+	Namespace string
+	Name      string
+}
+
+func (k CatalogKey) String() string { return k.Namespace + "/" + k.Name }
+
+// Compare orders keys by namespace, then name.
+func (k CatalogKey) Compare(other CatalogKey) int {
+	return cmp.Or(cmp.Compare(k.Namespace, other.Namespace), cmp.Compare(k.Name, other.Name))
+}
+
+// MarshalText implements [encoding.TextMarshaler].
+func (k CatalogKey) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (k *CatalogKey) UnmarshalText(text []byte) error {
+	namespace, name, _ := strings.Cut(string(text), "/")
+	if namespace == "" || name == "" || strings.Contains(name, "/") {
+		return fmt.Errorf("catalog %q is not of the form NAMESPACE/NAME", text)
+	}
+	*k = CatalogKey{Namespace: namespace, Name: name}
+	return nil
+}

@@ -1,0 +1,155 @@
+package entity
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/blang/semver/v4"
+)
+
+// maxRangeLength bounds the depth of the closures that a range evaluates.
+const maxRangeLength = 4096
+
+// A Range is a set of versions, with the text that it was written as.
+// The zero Range holds no version.
+type Range struct {
+	text     string
+	contains semver.Range
+}
+
+// A rangeError reports a range that does not parse.
+type rangeError struct {
+	text  string
+	cause error
+}
+
+func (e *rangeError) Error() string {
+	return fmt.Sprintf("range %.200q is malformed: %v", e.text, e.cause)
+}
+
+// ParseRange parses a range with the meaning that OLM gives it, which is that
+// of blang/semver: ">=1.2.0 <2.0.0 || 3.x". It refuses the texts on which that
+// library would panic or silently drop a token, such as "^ 1.2.3".
+func ParseRange(text string) (Range, error) {
+	if err := checkRangeTokens(text); err != nil {
+		return Range{}, &rangeError{text, err}
+	}
+	contains, err := semver.ParseRange(text)
+	if err != nil {
+		return Range{}, &rangeError{text, errors.New(`write full versions with no "v", as in ">=1.2.0 <2.0.0"`)}
+	}
+	return Range{text: text, contains: contains}, nil
+}
+
+func checkRangeTokens(text string) error {
+	if len(text) > maxRangeLength {
+		return fmt.Errorf("it is longer than the limit of %d bytes", maxRangeLength)
+	}
+	var token, previous string
+	for word := range strings.SplitSeq(text, " ") {
+		token += word
+		if token == "" || strings.ContainsAny(token[len(token)-1:], "<>=") {
+			continue // an operator joins the word after it
+		}
+		if len(token) == 1 {
+			return fmt.Errorf("%q stands alone", token)
+		}
+		if token == "||" && previous == "||" {
+			return errors.New(`nothing stands between two "||"`)
+		}
+		token, previous = "", token
+	}
+	if token != "" {
+		return fmt.Errorf("no version follows %q", token)
+	}
+	return nil
+}
+
+// String returns the range as it was written.
+func (r Range) String() string { return r.text }
+
+// IsZero reports whether r is the zero Range.
+func (r Range) IsZero() bool { return r.contains == nil }
+
+// Contains reports whether v is in the range. Build metadata is ignored.
+func (r Range) Contains(v semver.Version) bool { return r.contains != nil && r.contains(v) }
+
+// Empty reports whether no version at all is in the range.
+func (r Range) Empty() bool {
+	_, _, ok := r.hull()
+	return !ok
+}
+
+// MarshalText implements [encoding.TextMarshaler].
+func (r Range) MarshalText() ([]byte, error) { return []byte(r.text), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (r *Range) UnmarshalText(text []byte) (err error) {
+	*r, err = ParseRange(string(text))
+	return err
+}
+
+var (
+	versionInRange = regexp.MustCompile(`[0-9][^ ]*`)
+	lowestPre      = semver.PRVersion{IsNum: true}
+	lowestVersion  = semver.Version{Pre: []semver.PRVersion{lowestPre}}
+)
+
+// hull returns the lowest version in the range, and a version above all that
+// are in it, or nil if there is none. It reports false for an empty range.
+func (r Range) hull() (lowest semver.Version, above *semver.Version, ok bool) {
+	steps := r.steps()
+	for i, step := range steps {
+		if !r.Contains(step) {
+			continue
+		}
+		if !ok {
+			lowest, ok = step, true
+		}
+		above = nil
+		if i+1 < len(steps) {
+			above = &steps[i+1]
+		}
+	}
+	return lowest, above, ok
+}
+
+// steps returns, in ascending order, every version at which Contains may
+// differ from the version before. A range only compares with the versions
+// that it names, so those and the ones just after them are enough.
+func (r Range) steps() []semver.Version {
+	steps := []semver.Version{lowestVersion}
+	for _, text := range versionInRange.FindAllString(r.text, -1) {
+		if v, err := semver.Parse(text); err == nil {
+			steps = append(steps, v, successor(v))
+		}
+		if !strings.Contains(text, "x") {
+			continue
+		}
+		// blang/semver reads the first ".x" as ".0", and may step the minor or major.
+		flat := strings.Replace(strings.Replace(text, ".x.x", ".x", 1), ".x", ".0", 1)
+		if strings.Count(flat, ".") == 1 {
+			flat += ".0"
+		}
+		if v, err := semver.Parse(flat); err == nil {
+			nextMinor, nextMajor := v, v
+			nextMinor.Minor++
+			nextMajor.Major++
+			steps = append(steps, v, successor(v), nextMinor, nextMajor)
+		}
+	}
+	slices.SortFunc(steps, semver.Version.Compare)
+	return slices.CompactFunc(steps, semver.Version.Equals)
+}
+
+// successor returns the lowest version above v.
+func successor(v semver.Version) semver.Version {
+	if len(v.Pre) == 0 {
+		v.Patch++
+	}
+	v.Pre, v.Build = append(slices.Clip(v.Pre), lowestPre), nil
+	return v
+}
