@@ -1,0 +1,114 @@
+package constraints
+
+import "github.com/opsolve/opsolve/entity"
+
+// A FactKind says what a [Fact] states, and so which of its fields apply.
+type FactKind string
+
+// Facts about what a Subscription asks for. All set Subscription, Package,
+// Catalog, and Channel if it names one.
+const (
+	// Subscribed: it needs one of Versions, or its linked CSV to stay.
+	Subscribed FactKind = "Subscribed"
+	// CatalogNotFound: its catalog does not exist. Available lists those that do.
+	CatalogNotFound FactKind = "CatalogNotFound"
+	// CatalogNotVisible: its catalog's namespace is neither its own nor global.
+	CatalogNotVisible FactKind = "CatalogNotVisible"
+	// CatalogExcluded: its catalog is global, and the OperatorGroup hides those.
+	CatalogExcluded FactKind = "CatalogExcluded"
+	// PackageNotFound: its catalog lacks the package. Available lists packages
+	// with like names, and Elsewhere the catalogs that have it.
+	PackageNotFound FactKind = "PackageNotFound"
+	// ChannelNotFound: its package lacks the channel. Available lists the channels.
+	ChannelNotFound FactKind = "ChannelNotFound"
+	// ChannelOffersNothing: its channel is broken or has no bundles, as Reason says.
+	ChannelOffersNothing FactKind = "ChannelOffersNothing"
+	// StartingCSVNotFound: its channel lacks StartingCSV. Versions lists what it
+	// offers, and Elsewhere the channels that have it.
+	StartingCSVNotFound FactKind = "StartingCSVNotFound"
+)
+
+// Facts about what is installed, and about what bundles need.
+const (
+	// UnlinkedCSV: no Subscription links CSV, so it stays. If it is Replacing,
+	// ReplacedBy and ReplacementPhase describe its replacement.
+	UnlinkedCSV FactKind = "UnlinkedCSV"
+	// IsolatedCSV: CSV stays as it is, because its own resolution failed.
+	IsolatedCSV FactKind = "IsolatedCSV"
+	// Requires: Versions of Package need a provider, as Requirements quote.
+	// Providers lists the candidates. With none, Available lists near misses.
+	Requires FactKind = "Requires"
+	// OnePerPackage: only one operator of Package can run in a namespace.
+	OnePerPackage FactKind = "OnePerPackage"
+	// OnePerAPI: only one of Providers can provide API in a namespace.
+	OnePerAPI FactKind = "OnePerAPI"
+	// ChosenFirst: Subscription chooses earlier, and took Versions of Package.
+	// It only ever says why an option was passed over.
+	ChosenFirst FactKind = "ChosenFirst"
+)
+
+// Facts that rule out Versions of Package. Those of a policy hold its setting in Value.
+const (
+	// Withdrawn: they have the property olm.deprecated.
+	Withdrawn FactKind = "Withdrawn"
+	// InvalidBundle: their data is bad, as Reason says.
+	InvalidBundle FactKind = "InvalidBundle"
+	// Pinned: they are outside the pinned range.
+	Pinned FactKind = "Pinned"
+	// Denied: their package is denied.
+	Denied FactKind = "Denied"
+	// KubeVersion: they need a Kubernetes version of at least Limit.
+	KubeVersion FactKind = "KubeVersion"
+	// OpenShiftVersion: they run on OpenShift up to Limit.
+	OpenShiftVersion FactKind = "OpenShiftVersion"
+	// InstallMode: they do not support the OperatorGroup's install mode.
+	InstallMode FactKind = "InstallMode"
+)
+
+// A Fact is one rule of a resolution, in the user's terms. It is plain data
+// that refers to no catalog or solver, and its size does not grow with the
+// length of a channel.
+type Fact struct {
+	Kind FactKind `json:"kind"`
+	// Message is the fact as a sentence. Package resolver fills it in.
+	Message string `json:"message"`
+	// Depth places the fact in a tree: it follows from the nearest fact before
+	// it that has a smaller depth.
+	Depth int `json:"depth"`
+
+	Subscription string            `json:"subscription,omitempty"`
+	Catalog      entity.CatalogKey `json:"catalog,omitzero"`
+	Package      string            `json:"package,omitempty"`
+	Channel      string            `json:"channel,omitempty"`
+	StartingCSV  string            `json:"startingCSV,omitempty"`
+	// Versions are catalog releases of Package, folded into runs such as
+	// "1.0.0 to 1.199.0". CSV is the installed one that the fact is about.
+	Versions []string `json:"versions,omitempty"`
+	CSV      string   `json:"csv,omitempty"`
+
+	ReplacedBy       string `json:"replacedBy,omitempty"`
+	ReplacementPhase string `json:"replacementPhase,omitempty"`
+
+	// Requirements quotes a few as written, and OtherRequirements counts the rest.
+	Requirements      []*entity.Requirement `json:"requirements,omitempty"`
+	OtherRequirements int                   `json:"otherRequirements,omitempty"`
+	API               entity.API            `json:"api,omitzero"`
+	Providers         []Releases            `json:"providers,omitempty"`
+
+	Value     string   `json:"value,omitempty"`
+	Limit     string   `json:"limit,omitempty"`
+	Reason    string   `json:"reason,omitempty"`
+	Available []string `json:"available,omitempty"`
+	Elsewhere []string `json:"elsewhere,omitempty"`
+	// NotOffered lists releases that pass the requirement but are no candidates.
+	NotOffered []Releases `json:"notOffered,omitempty"`
+}
+
+// Releases are some versions of one package, or one installed CSV.
+type Releases struct {
+	Package  string   `json:"package,omitempty"`
+	Versions []string `json:"versions,omitempty"`
+	CSV      string   `json:"csv,omitempty"`
+	// Reason says why they are not offered, where they are not.
+	Reason string `json:"reason,omitempty"`
+}
