@@ -36,7 +36,8 @@ const (
 	// IsolatedCSV: CSV stays as it is, because its own resolution failed.
 	IsolatedCSV FactKind = "IsolatedCSV"
 	// Requires: Versions of Package need a provider, as Requirements quote.
-	// Providers lists the candidates. With none, Available lists near misses.
+	// Providers lists the candidates. Where there is none, Available lists
+	// the versions of the required package, or like APIs.
 	Requires FactKind = "Requires"
 	// OnePerPackage: only one operator of Package can run in a namespace.
 	OnePerPackage FactKind = "OnePerPackage"
@@ -93,13 +94,19 @@ type Fact struct {
 	Requirements      []*entity.Requirement `json:"requirements,omitempty"`
 	OtherRequirements int                   `json:"otherRequirements,omitempty"`
 	API               entity.API            `json:"api,omitzero"`
-	Providers         []Releases            `json:"providers,omitempty"`
+	// Providers lists a few, and OtherProviders counts the rest.
+	// Unmet lists those of Versions for which there is none.
+	Providers      []Releases `json:"providers,omitempty"`
+	OtherProviders int        `json:"otherProviders,omitempty"`
+	Unmet          []string   `json:"unmet,omitempty"`
 
-	Value     string   `json:"value,omitempty"`
-	Limit     string   `json:"limit,omitempty"`
-	Reason    string   `json:"reason,omitempty"`
-	Available []string `json:"available,omitempty"`
-	Elsewhere []string `json:"elsewhere,omitempty"`
+	Value  string `json:"value,omitempty"`
+	Limit  string `json:"limit,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Available lists a few, and OtherAvailable counts the rest.
+	Available      []string `json:"available,omitempty"`
+	OtherAvailable int      `json:"otherAvailable,omitempty"`
+	Elsewhere      []string `json:"elsewhere,omitempty"`
 	// NotOffered lists releases that pass the requirement but are no candidates.
 	NotOffered []Releases `json:"notOffered,omitempty"`
 }

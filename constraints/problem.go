@@ -1,0 +1,210 @@
+package constraints
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/solver"
+)
+
+// A Problem is a namespace as solver rules. It is not safe for concurrent use.
+type Problem struct {
+	ns  Namespace
+	sat solver.Problem
+
+	items   []*Item // by variable
+	rules   []rule  // by rule
+	demands []demand
+	csvs    []*Item // in the order of candidates
+
+	itemOfEntry map[entryIn]*Item
+	itemOfCSV   map[*CSV]*Item
+	ruleOf      map[rule]solver.Rule
+	ruleOfAPI   map[entity.API]solver.Rule
+	lists       map[listKey][]solver.Var
+	installed   *installedIndex
+	heldGroups  map[solver.Rule]bool // groups that an isolated CSV has joined
+	spare       []Item
+}
+
+// An Item is something that can be chosen: an entry of a catalog, an installed
+// CSV, or, with neither Entry nor CSV, the stand-in for an unreadable catalog.
+type Item struct {
+	Bundle  *entity.Bundle // nil for a stand-in
+	Entry   *entity.Entry
+	Catalog entity.CatalogKey // zero for a CSV
+	CSV     *CSV
+	// Replaces is the linked CSV that Entry is an upgrade from, if any.
+	Replaces *CSV
+
+	id        solver.Var
+	catalog   int // place in Namespace.Catalogs; -1 for a CSV
+	described bool
+	bans      []solver.Rule
+	needs     []need
+	faults    []entity.Defect // in its CEL rules, which only running them shows
+}
+
+// IsChange reports whether choosing the item installs something.
+// An entry that would replace a CSV of its own name does not.
+func (it *Item) IsChange() bool {
+	return it.Entry != nil && (it.Replaces == nil || it.Replaces.Bundle.Name != it.Entry.Name)
+}
+
+// A need is a requirement of an item, with its candidates.
+type need struct {
+	requirement *entity.Requirement
+	rule        solver.Rule
+	options     []solver.Var
+}
+
+// A demand is what a Subscription, or a CSV that must stay, asks for.
+type demand struct {
+	rule         solver.Rule
+	subscription *Subscription
+	channels     []*entity.Channel // those that the Subscription reads
+	options      []solver.Var
+}
+
+// A rule is what a solver rule stands for.
+type rule struct {
+	kind FactKind
+	// subject is the package that it is about, or the CSV if that has no package.
+	subject string
+	// target is, for Requires, the required package or else the requirement's text.
+	target string
+}
+
+// An entryIn is an entry under one name of its catalog, which may have several.
+type entryIn struct {
+	entry   *entity.Entry
+	catalog int
+}
+
+// Build states the demands of a namespace. The rest follows as the solver needs it.
+func Build(ns Namespace) *Problem {
+	p := &Problem{
+		ns:          ns,
+		itemOfEntry: map[entryIn]*Item{},
+		itemOfCSV:   make(map[*CSV]*Item, len(ns.CSVs)),
+		ruleOf:      map[rule]solver.Rule{},
+		ruleOfAPI:   map[entity.API]solver.Rule{},
+		demands:     make([]demand, 0, len(ns.Subscriptions)),
+	}
+	for _, csv := range ns.CSVs {
+		p.csvs = append(p.csvs, p.csvItem(csv))
+	}
+	slices.SortFunc(p.csvs, compareCSVs)
+	for _, it := range p.csvs {
+		switch {
+		case it.CSV.Isolated:
+			p.addDemand(IsolatedCSV, demand{options: []solver.Var{it.id}})
+		case it.CSV.Unlinked:
+			p.addDemand(UnlinkedCSV, demand{options: []solver.Var{it.id}})
+		}
+	}
+	for _, sub := range ns.Subscriptions {
+		p.subscribe(sub)
+	}
+	return p
+}
+
+func compareCSVs(a, b *Item) int {
+	if a.CSV.Copied != b.CSV.Copied {
+		if a.CSV.Copied {
+			return 1
+		}
+		return -1
+	}
+	return cmp.Or(cmp.Compare(a.Bundle.Package, b.Bundle.Package), cmp.Compare(a.Bundle.Name, b.Bundle.Name))
+}
+
+// addDemand must run before any other rule is made, so that a demand's rule is its index.
+func (p *Problem) addDemand(kind FactKind, d demand) solver.Rule {
+	d.rule = p.newRule(rule{kind: kind})
+	p.demands = append(p.demands, d)
+	p.sat.Require(d.rule, d.options...)
+	return d.rule
+}
+
+func (p *Problem) newRule(r rule) solver.Rule {
+	p.rules = append(p.rules, r)
+	return p.sat.NewRule()
+}
+
+// rule returns the one solver rule for r.
+func (p *Problem) rule(r rule) solver.Rule {
+	id, ok := p.ruleOf[r]
+	if !ok {
+		id = p.newRule(r)
+		p.ruleOf[r] = id
+	}
+	return id
+}
+
+func (p *Problem) newItem(it Item) *Item {
+	if len(p.spare) == 0 {
+		p.spare = make([]Item, min(max(4, len(p.items)), 256))
+	}
+	item := &p.spare[0]
+	*item, p.spare = it, p.spare[1:]
+	item.id = p.sat.NewVar()
+	p.items = append(p.items, item)
+	return item
+}
+
+func (p *Problem) entryItem(e *entity.Entry, catalog int) *Item {
+	key := entryIn{e, catalog}
+	it := p.itemOfEntry[key]
+	if it == nil {
+		it = p.newItem(Item{Bundle: e.Bundle, Entry: e, Catalog: p.ns.Catalogs[catalog].Key, catalog: catalog})
+		p.itemOfEntry[key] = it
+	}
+	return it
+}
+
+func (p *Problem) csvItem(csv *CSV) *Item {
+	it := p.itemOfCSV[csv]
+	if it == nil {
+		it = p.newItem(Item{Bundle: csv.Bundle, CSV: csv, catalog: -1})
+		p.itemOfCSV[csv] = it
+	}
+	return it
+}
+
+// solver returns the solver's problem, set to describe items under ctx.
+func (p *Problem) solver(ctx context.Context) *solver.Problem {
+	p.sat.Describe = func(v solver.Var) error { return p.describe(ctx, p.items[v]) }
+	return &p.sat
+}
+
+// Solve returns the preferred solution, [solver.ErrUnsatisfiable], or ctx's error.
+func (p *Problem) Solve(ctx context.Context) (*Solution, error) {
+	solved, err := p.solver(ctx).Solve(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &Solution{Chosen: make([]*Item, len(solved.Chosen)), problem: p, solved: solved}
+	for i, v := range solved.Chosen {
+		s.Chosen[i] = p.items[v]
+	}
+	return s, nil
+}
+
+// Conflicts returns minimal conflicts, each as a tree of facts. No Subscription
+// or unlinked CSV is in two of them, and without all those the rest resolves.
+func (p *Problem) Conflicts(ctx context.Context) ([][]Fact, error) {
+	conflicts, err := p.solver(ctx).Conflicts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	trees := make([][]Fact, len(conflicts))
+	for i, c := range conflicts {
+		if trees[i], err = p.facts(ctx, p.trace(c, nil)); err != nil {
+			return nil, err
+		}
+	}
+	return trees, nil
+}

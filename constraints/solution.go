@@ -1,0 +1,71 @@
+package constraints
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/solver"
+)
+
+// A Solution is what was chosen. Its methods name a Subscription by its index
+// in Namespace.Subscriptions. Like its Problem, it is not safe for concurrent use.
+type Solution struct {
+	// Chosen is in the order of choosing: CSVs that must stay, the options of
+	// Subscriptions, then providers.
+	Chosen []*Item
+
+	problem *Problem
+	solved  *solver.Solution
+}
+
+// Option returns what a Subscription takes, and the items that it would rather have had.
+func (s *Solution) Option(subscription int) (taken *Item, better []*Item) {
+	options := s.problem.subscriptionDemands()[subscription].options
+	i := slices.IndexFunc(options, s.solved.Has)
+	return s.problem.items[options[i]], s.problem.itemsOf(options[:i])
+}
+
+// Channels returns the channels that a Subscription reads, the most preferred first.
+func (s *Solution) Channels(subscription int) []*entity.Channel {
+	return s.problem.subscriptionDemands()[subscription].channels
+}
+
+// Providers yields the requirements of a chosen item, each with the first
+// chosen candidate that meets it.
+func (s *Solution) Providers(it *Item) iter.Seq2[*entity.Requirement, *Item] {
+	return func(yield func(*entity.Requirement, *Item) bool) {
+		for _, n := range it.needs {
+			if provider := s.provider(n); provider != nil && !yield(n.requirement, provider) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Solution) provider(n need) *Item {
+	if i := slices.IndexFunc(n.options, s.solved.Has); i >= 0 {
+		return s.problem.items[n.options[i]]
+	}
+	return nil
+}
+
+// PassedOver says why a Subscription could take none of its better options.
+// The first fact is the Subscription's, with just those options.
+// There are no facts if it has its best option.
+func (s *Solution) PassedOver(ctx context.Context, subscription int) ([]Fact, error) {
+	p := s.problem
+	d := p.subscriptionDemands()[subscription]
+	taken := slices.IndexFunc(d.options, s.solved.Has)
+	if taken == 0 {
+		return nil, nil
+	}
+	p.solver(ctx)
+	conflict, ok, err := s.solved.PassedOver(ctx, d.rule)
+	if err != nil || !ok {
+		return nil, err
+	}
+	d.options = d.options[:taken]
+	return p.facts(ctx, p.trace(conflict, &d))
+}
