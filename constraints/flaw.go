@@ -98,7 +98,7 @@ func couldBeOption(channel *entity.Channel, defect entity.Defect, sub *Subscript
 	if own := channel.Entry(installed.Name); own != nil && e.Compare(own) >= 0 {
 		return false
 	}
-	hasEdge := e.Replaces == installed.Name || slices.Contains(e.Skips, installed.Name) || e.SkipRange.Contains(installed.Version)
+	hasEdge := e.Upgrades(installed.Name, installed.Version)
 	if defect.Kind == entity.MissingBundle {
 		return hasEdge
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/blang/semver/v4"
 )
 
 // A Channel is an upgrade graph over some of a package's bundles.
@@ -49,6 +51,12 @@ type Entry struct {
 // Compare orders the entries of one catalog by preference: default channels
 // first, then by package name, channel name and place in the channel.
 func (e *Entry) Compare(other *Entry) int { return cmp.Compare(e.rank, other.rank) }
+
+// Upgrades reports whether e replaces or skips the named bundle, or has a
+// skipRange that holds its version.
+func (e *Entry) Upgrades(name string, version semver.Version) bool {
+	return e.Replaces == name || slices.Contains(e.Skips, name) || e.SkipRange.Contains(version)
+}
 
 // Entry returns the entry of that name, or nil.
 func (c *Channel) Entry(name string) *Entry { return c.byName[name] }

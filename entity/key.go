@@ -25,8 +25,8 @@ func (k CatalogKey) MarshalText() ([]byte, error) { return []byte(k.String()), n
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (k *CatalogKey) UnmarshalText(text []byte) error {
-	namespace, name, _ := strings.Cut(string(text), "/")
-	if namespace == "" || name == "" || strings.Contains(name, "/") {
+	namespace, name, ok := strings.Cut(string(text), "/")
+	if !ok {
 		return fmt.Errorf("catalog %q is not of the form NAMESPACE/NAME", text)
 	}
 	*k = CatalogKey{Namespace: namespace, Name: name}

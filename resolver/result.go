@@ -1,0 +1,167 @@
+package resolver
+
+import (
+	"github.com/opsolve/opsolve/cache"
+	"github.com/opsolve/opsolve/constraints"
+	"github.com/opsolve/opsolve/entity"
+)
+
+// A Result is the answer for one namespace. The same input gives the same Result.
+type Result struct {
+	Namespace string  `json:"namespace"`
+	Outcome   Outcome `json:"result"`
+	// Error says which catalogs cannot be read, or what is wrong with the request.
+	Error string `json:"error,omitempty"`
+
+	Changes       []Change            `json:"changes,omitempty"`       // dependencies first
+	Subscriptions []SubscriptionState `json:"subscriptions,omitempty"` // by name
+	Conflicts     []Conflict          `json:"conflicts,omitempty"`
+	Warnings      []Warning           `json:"warnings,omitempty"`
+
+	// Snapshot holds the catalogs that were read, and their health.
+	// It is nil if the request was refused before any was read.
+	Snapshot *cache.Snapshot `json:"-"`
+}
+
+// An Outcome sums up a [Result].
+type Outcome string
+
+// The outcomes.
+const (
+	Resolved      Outcome = "resolved"
+	Unsatisfiable Outcome = "unsatisfiable" // conflicts, and no changes
+	Partial       Outcome = "partial"       // with Policy.Isolate: some Subscriptions failed, and the changes are for the rest
+	Errored       Outcome = "error"         // an unreadable catalog or a bad request
+)
+
+// A Change is a bundle to install.
+type Change struct {
+	Bundle  string            `json:"bundle"`
+	Package string            `json:"package"`
+	Version string            `json:"version"`
+	Catalog entity.CatalogKey `json:"catalog"`
+	Channel string            `json:"channel"`
+	// Replaces is the installed CSV that the bundle replaces, if any.
+	Replaces string `json:"replaces,omitempty"`
+	Image    string `json:"image,omitempty"`
+
+	// Subscriptions names those that take the bundle. A pure dependency has none.
+	Subscriptions []string `json:"subscriptions,omitempty"`
+	// RequiredBy lists the chosen bundles and CSVs whose requirements it meets.
+	RequiredBy []Dependent `json:"requiredBy,omitempty"`
+	// Group is shared by changes that must happen together. Groups count from 1.
+	Group int `json:"group"`
+
+	// Entry is the bundle in its channel, with its properties and objects.
+	Entry *entity.Entry `json:"-"`
+}
+
+// A Dependent is a bundle or an installed CSV, and a requirement of it.
+type Dependent struct {
+	Bundle      string `json:"bundle"`
+	Requirement string `json:"requirement"`
+}
+
+// A SubscriptionState says where a Subscription stands, and why.
+type SubscriptionState struct {
+	Name    string `json:"name"`
+	State   State  `json:"state"`
+	Message string `json:"message"`
+
+	// Installed is the CSV that it links, or adopts.
+	Installed string `json:"installed,omitempty"`
+	// Bundle is what it has after the changes. It is empty for Failed and Blocked.
+	Bundle string `json:"bundle,omitempty"`
+	// PassedOver says why its more preferred options cannot be taken, if it has any.
+	PassedOver []constraints.Fact `json:"passedOver,omitempty"`
+}
+
+// A State is the kind of a [SubscriptionState].
+type State string
+
+// The states.
+const (
+	Install  State = "Install"  // it has no CSV, and gets one
+	Upgrade  State = "Upgrade"  // its CSV is replaced
+	AtHead   State = "AtHead"   // its CSV is the head of its channel
+	HeldBack State = "HeldBack" // it has an upgrade, and cannot take it
+	NoPath   State = "NoPath"   // no edge leads on from its CSV
+	Failed   State = "Failed"   // it is in a conflict, or waits for a catalog
+	Blocked  State = "Blocked"  // another's failure stops it
+)
+
+// A Conflict is a set of facts that cannot all hold, though any fewer can.
+// It is plain data that can be marshalled, and read back, on its own.
+type Conflict struct {
+	// Subscriptions names those involved, and no others.
+	Subscriptions []string `json:"subscriptions,omitempty"`
+	// Summary names the cause and the objects at fault in at most 400 bytes.
+	Summary string `json:"summary"`
+	// Facts are in the order of a walk from a Subscription to the cause.
+	Facts []constraints.Fact `json:"facts"`
+	// Fixes are the least destructive first. Any one of them, with the first
+	// fix of every other conflict, has been seen to make the namespace resolve.
+	Fixes []Fix `json:"fixes"`
+}
+
+// A Fix is a few edits that together end a conflict.
+type Fix struct {
+	// Message says what to do and what follows, such as an operator stopping.
+	Message string `json:"message"`
+	Edits   []Edit `json:"edits"`
+}
+
+// An Edit is one change to an object in the namespace.
+type Edit struct {
+	Kind EditKind `json:"kind"`
+	// Name is the Subscription, or for DeleteCSV the CSV.
+	Name  string `json:"name"`
+	Value string `json:"value,omitempty"`
+	// Command is the kubectl command that makes the edit, quoted for a POSIX shell.
+	Command string `json:"command"`
+}
+
+// An EditKind says what an [Edit] does.
+type EditKind string
+
+// The kinds of edit, the least destructive first.
+const (
+	LinkCSV            EditKind = "LinkCSV"        // set status.installedCSV and currentCSV to Value
+	SetChannel         EditKind = "SetChannel"     // set spec.channel to Value
+	SetSource          EditKind = "SetSource"      // set the source to Value, as NAMESPACE/NAME
+	SetStartingCSV     EditKind = "SetStartingCSV" // set spec.startingCSV to Value; empty clears it
+	DeleteSubscription EditKind = "DeleteSubscription"
+	DeleteCSV          EditKind = "DeleteCSV"
+)
+
+// A Warning is something that did not stop the resolution, but could have changed it.
+type Warning struct {
+	Kind    WarningKind `json:"kind"`
+	Message string      `json:"message"`
+
+	// These say what the warning is about, as far as they apply.
+	Catalog entity.CatalogKey `json:"catalog,omitzero"`
+	Package string            `json:"package,omitempty"`
+	Channel string            `json:"channel,omitempty"`
+	Bundle  string            `json:"bundle,omitempty"`
+}
+
+// A WarningKind says what a [Warning] is about.
+type WarningKind string
+
+// The kinds of warning.
+const (
+	WarnNoOperatorGroup   WarningKind = "NoOperatorGroup"   // OLM would install nothing here
+	WarnUnreadableCatalog WarningKind = "UnreadableCatalog" // with Policy.Isolate, a catalog was done without
+	WarnStaleCatalog      WarningKind = "StaleCatalog"      // a refresh failed, and older content was used
+	WarnBrokenChannel     WarningKind = "BrokenChannel"     // a channel offers nothing
+	WarnMissingBundle     WarningKind = "MissingBundle"     // an entry has no bundle
+	WarnBadRange          WarningKind = "BadRange"          // a skipRange was ignored
+	WarnInvalidBundle     WarningKind = "InvalidBundle"     // a bundle was refused
+	WarnInvalidCSV        WarningKind = "InvalidCSV"        // part of an installed CSV was ignored
+	WarnUnmetRequirement  WarningKind = "UnmetRequirement"  // with Policy.Isolate, an unlinked CSV waits for a catalog
+	WarnDeprecated        WarningKind = "Deprecated"        // an author's notice
+	WarnUnknownPackage    WarningKind = "UnknownPackage"    // a policy names a package that is in no catalog
+	WarnPolicyNotApplied  WarningKind = "PolicyNotApplied"  // what a policy tests is unknown
+	WarnImagesIncomplete  WarningKind = "ImagesIncomplete"  // a source does not carry related images
+)
