@@ -1,0 +1,100 @@
+package fbc
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/document"
+)
+
+// The blob types list only what resolution reads, so that icons and
+// descriptions are never copied.
+
+var foldNames = json.MatchCaseInsensitiveNames(true) // as opm does
+
+type packageBlob struct {
+	Name           string `json:"name"`
+	DefaultChannel string `json:"defaultChannel"`
+}
+
+func (r *reader) addPackage(d document.Document) error {
+	blob, fault := document.Decode[packageBlob](d, foldNames)
+	if blob.Name == "" {
+		return unidentified(schemaPackage, "a name", fault)
+	}
+	r.Packages = append(r.Packages, entity.PackageSpec{Name: blob.Name, DefaultChannel: blob.DefaultChannel})
+	return nil
+}
+
+type channelBlob struct {
+	Package string `json:"package"`
+	Name    string `json:"name"`
+	Entries []struct {
+		Name     string `json:"name"`
+		Replaces string `json:"replaces"`
+		// A bad range costs less than a bad edge, so entity judges any value.
+		SkipRange jsontext.Value `json:"skipRange"`
+		Skips     []string       `json:"skips"`
+	} `json:"entries"`
+}
+
+func (r *reader) addChannel(d document.Document) error {
+	blob, fault := document.Decode[channelBlob](d, foldNames)
+	if blob.Package == "" || blob.Name == "" {
+		return unidentified(schemaChannel, "a name and a package", fault)
+	}
+	channel := entity.ChannelSpec{Package: blob.Package, Name: blob.Name}
+	if fault == nil { // else it offers nothing: part of a graph could lead to the wrong head
+		channel.Entries = make([]entity.EntrySpec, len(blob.Entries))
+		for i, e := range blob.Entries {
+			skipRange := document.Document{JSON: e.SkipRange}.Text()
+			if kind := e.SkipRange.Kind(); kind == '[' || kind == '{' {
+				skipRange = string(e.SkipRange)
+			}
+			channel.Entries[i] = entity.EntrySpec{Name: e.Name, Replaces: e.Replaces, Skips: e.Skips, SkipRange: skipRange}
+		}
+	}
+	r.Channels = append(r.Channels, channel)
+	return nil
+}
+
+type bundleBlob struct {
+	Package       string            `json:"package"`
+	Name          string            `json:"name"`
+	Image         string            `json:"image"`
+	Properties    []entity.Property `json:"properties"`
+	RelatedImages []struct {
+		Image string `json:"image"`
+	} `json:"relatedImages"`
+}
+
+func (r *reader) addBundle(d document.Document) error {
+	blob, fault := document.Decode[bundleBlob](d, foldNames, jsontext.AllowDuplicateNames(true))
+	if blob.Package == "" || blob.Name == "" {
+		return unidentified(schemaBundle, "a name and a package", fault)
+	}
+	bundle := entity.BundleSpec{Package: blob.Package, Name: blob.Name, Image: blob.Image, Properties: blob.Properties}
+	for i, property := range bundle.Properties {
+		bundle.Properties[i] = r.properties.tidy(property, d.FromYAML)
+	}
+	for _, related := range blob.RelatedImages {
+		if related.Image != "" {
+			bundle.RelatedImages = append(bundle.RelatedImages, related.Image)
+		}
+	}
+	if fault != nil {
+		bundle.Properties = append(bundle.Properties, document.FaultProperty(fault))
+	}
+	r.Bundles = append(r.Bundles, bundle)
+	return nil
+}
+
+// unidentified fails the load, since there is nothing to hang a defect on.
+func unidentified(schema, needs string, fault error) error {
+	return fmt.Errorf("%s: %w", schema, cmp.Or(fault, errors.New("it needs "+needs)))
+}

@@ -1,0 +1,90 @@
+package document
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"go.yaml.in/yaml/v4"
+)
+
+func parseYAML(ctx context.Context, file string, text []byte, emit func(Document) bool) error {
+	input := &meter{ctx: ctx, rest: text}
+	loader, err := yaml.NewLoader(input)
+	if err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	var c converter
+	for {
+		var root yaml.Node
+		input.marks = 0
+		err := loader.Load(&root)
+		if err == nil {
+			err = c.document(&root)
+		}
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case input.marks > maxYAMLMarks:
+			return &SyntaxError{File: file, Cause: fmt.Sprintf("a YAML document is past the limit of %d entries: split it, or save it as JSON", maxYAMLMarks)}
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return yamlError(file, text, err)
+		case !emit(Document{File: file, Line: c.line, JSON: bytes.Clone(c.out), FromYAML: true}):
+			return nil
+		}
+	}
+}
+
+// A meter feeds the YAML parser, which builds a whole document in memory at
+// some 200 bytes a node and cannot be stopped in any other way. It counts the
+// marks that can introduce a node or a comment, and so bounds their number.
+type meter struct {
+	ctx   context.Context
+	rest  []byte
+	marks int
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	if len(m.rest) == 0 || m.marks > maxYAMLMarks || m.ctx.Err() != nil {
+		return 0, io.EOF // parseYAML knows which it was
+	}
+	n := copy(p, m.rest)
+	for _, mark := range []string{":", ",", "[", "{", "?", "#", "-"} {
+		m.marks += bytes.Count(p[:n], []byte(mark))
+	}
+	m.rest = m.rest[n:]
+	return n, nil
+}
+
+func yamlError(file string, text []byte, err error) error {
+	fault, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return &SyntaxError{File: file, Cause: "not valid YAML: " + err.Error()}
+	}
+	cause := fault.Message
+	if fault.Stage != yaml.ConstructorStage {
+		cause = "not valid YAML: " + cause
+	}
+	line, from := fault.Mark.Line, fault.ContextMark.Line
+	if from != 0 && from != line && fault.ContextMsg != "" {
+		cause += fmt.Sprintf(" (%s from line %d)", fault.ContextMsg, from)
+	}
+	return &SyntaxError{File: file, Line: line, Cause: cause, Template: hasAction(text, from, line-1, line)}
+}
+
+// hasAction reports whether one of the numbered lines has a template's action.
+func hasAction(text []byte, numbers ...int) bool {
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
+		if slices.Contains(numbers, number) && bytes.Contains(line, []byte("{{")) {
+			return true
+		}
+	}
+	return false
+}
