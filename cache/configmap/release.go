@@ -1,0 +1,112 @@
+package configmap
+
+import (
+	"cmp"
+	"encoding/base64"
+	jsonv1 "encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+
+	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/csvbundle"
+	"github.com/opsolve/opsolve/internal/document"
+)
+
+var foldNames = json.MatchCaseInsensitiveNames(true) // as OLM's server does
+
+// A release is a CSV, which becomes a bundle of each package that reaches it.
+type release struct {
+	csv *v1alpha1.ClusterServiceVersion
+	// extra holds the properties that do not follow from the spec: those of the
+	// annotation, the inline objects, and any faults.
+	extra []entity.Property
+}
+
+func (b *builder) addCSV(d document.Document) error {
+	csv, fault := document.Decode[v1alpha1.ClusterServiceVersion](d, foldNames)
+	if csv.Name == "" {
+		return cmp.Or(fault, errors.New("it has no metadata.name"))
+	}
+	r := &release{csv: csv}
+	r.addFault(fault)
+	r.addFault(r.addAnnotated())
+	r.addFault(r.addObjects(b.crds))
+	b.releases[csv.Name] = append(b.releases[csv.Name], r)
+	return nil
+}
+
+func (r *release) addFault(fault error) {
+	if fault != nil {
+		r.extra = append(r.extra, document.FaultProperty(fault))
+	}
+}
+
+func (r *release) addAnnotated() error {
+	text := r.csv.Annotations["olm.properties"]
+	if text == "" {
+		return nil
+	}
+	var properties []entity.Property
+	if json.Unmarshal([]byte(text), &properties, foldNames) != nil {
+		return errors.New("annotation olm.properties is not a JSON list of properties")
+	}
+	r.extra = append(r.extra, slices.DeleteFunc(properties, func(p entity.Property) bool {
+		return p.Type == entity.PropertyPackage // the list of packages decides that
+	})...)
+	return nil
+}
+
+func (r *release) addObjects(crds crdIndex) error {
+	// Encoding it again gives each scalar its right type, as in minKubeVersion: 1.30.
+	r.csv.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind(v1alpha1.ClusterServiceVersionKind))
+	object, err := jsonv1.Marshal(r.csv)
+	if err != nil {
+		return fmt.Errorf("encoding the CSV: %w", err)
+	}
+	r.extra = append(r.extra, inline(object))
+
+	added := map[string]bool{}
+	for _, owned := range r.csv.Spec.CustomResourceDefinitions.Owned {
+		crd, err := crds.find(owned)
+		if err != nil {
+			return err
+		}
+		if !added[owned.Name] {
+			added[owned.Name] = true
+			r.extra = append(r.extra, crd)
+		}
+	}
+	return nil
+}
+
+func inline(object []byte) entity.Property {
+	value := base64.StdEncoding.AppendEncode([]byte(`{"data":"`), object)
+	return entity.Property{Type: entity.PropertyObject, Value: append(value, `"}`...)}
+}
+
+func (r *release) bundle(pkg string) entity.BundleSpec {
+	properties, faults := csvbundle.Properties(r.csv, pkg)
+	for _, fault := range faults {
+		properties = append(properties, document.FaultProperty(errors.New(fault)))
+	}
+	bundle := entity.BundleSpec{Package: pkg, Name: r.csv.Name, Properties: append(properties, r.extra...)}
+	for _, related := range r.csv.Spec.RelatedImages {
+		if related.Image != "" {
+			bundle.RelatedImages = append(bundle.RelatedImages, related.Image)
+		}
+	}
+	return bundle
+}
+
+func (r *release) entry() entity.EntrySpec {
+	return entity.EntrySpec{
+		Name:      r.csv.Name,
+		Replaces:  r.csv.Spec.Replaces,
+		Skips:     r.csv.Spec.Skips,
+		SkipRange: r.csv.Annotations[v1alpha1.SkipRangeAnnotationKey],
+	}
+}
