@@ -1,0 +1,99 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+
+	"github.com/opsolve/opsolve/resolver"
+)
+
+// The reasons of the condition ResolutionFailed.
+const (
+	reasonUnsatisfiable   = "ConstraintsNotSatisfiable"
+	reasonResolutionError = "ErrorPreventedResolution"
+)
+
+// setResolutionFailed says why s cannot be resolved. While replacing, an old
+// CSV and its successor conflict as a matter of course, which is no failure.
+func (p *subscriptionPass) setResolutionFailed(s *subscriber, replacing bool) {
+	switch {
+	case replacing || p.decidedFor(s):
+		s.next.RemoveConditions(v1alpha1.SubscriptionResolutionFailed)
+	case !p.relinked:
+		reason, message := p.failure(s)
+		p.setCondition(s, v1alpha1.SubscriptionResolutionFailed, reason, message)
+	}
+}
+
+// replacementUnderWay reports whether some CSV is being replaced, by way of any
+// number of others, by one that has not failed.
+func (p *subscriptionPass) replacementUnderWay() bool {
+	for _, csv := range p.csvs {
+		old := p.csvs[csv.Spec.Replaces]
+		if old != nil && old != csv && csv.Status.Phase != v1alpha1.CSVPhaseFailed && !p.beingReplaced(csv.Name) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *subscriptionPass) failure(s *subscriber) (reason, message string) {
+	if p.soleGroup() == nil {
+		return reasonResolutionError, p.wrongGroupCount()
+	}
+	result := p.Result
+	own := slices.DeleteFunc(slices.Clone(result.Conflicts), func(c resolver.Conflict) bool {
+		return !slices.Contains(c.Subscriptions, s.Name)
+	})
+	switch {
+	case len(own) > 0:
+		return reasonUnsatisfiable, conflictsMessage(own, false)
+	case result.Outcome == resolver.Errored:
+		return reasonResolutionError, cmp.Or(result.Error, s.resolved.Message)
+	case len(result.Conflicts) > 0 && s.resolved.State != resolver.Failed:
+		return reasonUnsatisfiable, conflictsMessage(result.Conflicts, true)
+	case strings.Contains(s.resolved.Message, result.Error): // it waits for a catalog
+		return reasonResolutionError, s.resolved.Message
+	default:
+		return reasonResolutionError, s.resolved.Message + ": " + result.Error
+	}
+}
+
+func (p *subscriptionPass) wrongGroupCount() string {
+	var names []string
+	for _, group := range p.Request.OperatorGroups {
+		if group != nil {
+			names = append(names, group.Name)
+		}
+	}
+	if len(names) == 0 {
+		return fmt.Sprintf("namespace %s has no OperatorGroup, and needs exactly one", p.Request.Namespace)
+	}
+	slices.Sort(names)
+	return fmt.Sprintf("namespace %s has %d OperatorGroups (%s), and needs exactly one", p.Request.Namespace, len(names), strings.Join(names, ", "))
+}
+
+// conflictsMessage gives each conflict's summary and first fix. For a bystander
+// it also says whose conflict it is.
+func conflictsMessage(conflicts []resolver.Conflict, bystander bool) string {
+	var sentences []string
+	add := func(text string) { sentences = append(sentences, strings.TrimSuffix(text, ".")+".") }
+	for _, c := range conflicts {
+		switch {
+		case !bystander:
+			add(c.Summary)
+		case len(c.Subscriptions) == 0:
+			add("blocked by the installed CSVs: " + c.Summary)
+		default:
+			add("blocked by the failure of Subscription " + strings.Join(c.Subscriptions, ", ") + ": " + c.Summary)
+		}
+		if len(c.Fixes) > 0 {
+			add("Fix: " + c.Fixes[0].Message)
+		}
+	}
+	return "constraints not satisfiable: " + strings.Join(sentences, " ")
+}

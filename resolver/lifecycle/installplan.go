@@ -1,0 +1,230 @@
+package lifecycle
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/opsolve/opsolve/internal/csvbundle"
+	"github.com/opsolve/opsolve/resolver"
+)
+
+// A plan waits, then runs, and ends Complete or Failed.
+
+func planFailed(plan *v1alpha1.InstallPlan) bool {
+	return plan.Status.Phase == v1alpha1.InstallPlanPhaseFailed
+}
+
+func planFinished(plan *v1alpha1.InstallPlan) bool {
+	return planFailed(plan) || plan.Status.Phase == v1alpha1.InstallPlanPhaseComplete
+}
+
+// planRuns reports whether plan is being installed, or has just been approved.
+func planRuns(plan *v1alpha1.InstallPlan) bool {
+	return plan.Status.Phase == v1alpha1.InstallPlanPhaseInstalling || !planFinished(plan) && plan.Spec.Approved && !planEmpty(plan)
+}
+
+// planWaits reports whether plan waits for its steps or for approval.
+func planWaits(plan *v1alpha1.InstallPlan) bool { return !planFinished(plan) && !planRuns(plan) }
+
+func planEmpty(plan *v1alpha1.InstallPlan) bool {
+	return len(plan.Status.Plan) == 0 && len(plan.Status.BundleLookups) == 0
+}
+
+// planUntouched reports whether nobody has begun to apply plan's steps.
+func planUntouched(plan *v1alpha1.InstallPlan) bool {
+	return plan.Status.StartTime == nil && !slices.ContainsFunc(plan.Status.Plan, func(step *v1alpha1.Step) bool {
+		return step != nil && step.Status != v1alpha1.StepStatusUnknown
+	})
+}
+
+// owns goes by UID, since a recreated Subscription has the name of a dead one.
+// The name still counts, for objects from files, which may have no UID.
+func (s *subscriber) owns(plan *v1alpha1.InstallPlan) bool {
+	return slices.ContainsFunc(plan.OwnerReferences, func(ref metav1.OwnerReference) bool {
+		return ref.Kind == v1alpha1.SubscriptionKind && ref.UID == s.UID && (ref.UID != "" || ref.Name == s.Name)
+	})
+}
+
+func (p *subscriptionPass) hasLiveOwner(plan *v1alpha1.InstallPlan) bool {
+	return slices.ContainsFunc(p.subs, func(s *subscriber) bool { return s.live() && s.owns(plan) })
+}
+
+// A planDraft is a plan that is yet to be created.
+type planDraft struct {
+	plan  *v1alpha1.InstallPlan
+	batch *batch
+}
+
+func (p *subscriptionPass) draft(b *batch, generation int) {
+	owners := p.liveSubs(anySubscriber)
+	if p.SplitPlans {
+		owners = p.concerned(b.changes)
+	}
+	plan := &v1alpha1.InstallPlan{
+		ObjectMeta: metav1.ObjectMeta{Name: b.planName(generation, owners)},
+		Spec: v1alpha1.InstallPlanSpec{
+			ClusterServiceVersionNames: b.csvNames(),
+			Approval:                   v1alpha1.ApprovalAutomatic,
+			Approved:                   true,
+			Generation:                 generation,
+		},
+	}
+	for _, s := range owners {
+		ref := nonBlockingOwner(v1alpha1.SubscriptionKind, s.Name)
+		ref.UID = s.UID
+		plan.OwnerReferences = append(plan.OwnerReferences, ref)
+		if s.spec.InstallPlanApproval == v1alpha1.ApprovalManual {
+			plan.Spec.Approval, plan.Spec.Approved = v1alpha1.ApprovalManual, false
+		}
+	}
+	for _, change := range b.changes {
+		for _, s := range p.takers(change) {
+			s.drafted = true
+		}
+	}
+	p.drafts = append(p.drafts, planDraft{plan, b})
+}
+
+func nonBlockingOwner(kind, name string) metav1.OwnerReference {
+	return metav1.OwnerReference{
+		APIVersion:         v1alpha1.SchemeGroupVersion.String(),
+		Kind:               kind,
+		Name:               name,
+		Controller:         new(false),
+		BlockOwnerDeletion: new(false),
+	}
+}
+
+func (p *subscriptionPass) createPlans() []Action {
+	var actions []Action
+	for _, d := range p.drafts {
+		var what []string
+		for _, change := range d.batch.changes {
+			if change.Replaces == "" {
+				what = append(what, "install "+change.Bundle)
+			} else {
+				what = append(what, fmt.Sprintf("upgrade %s to %s", change.Replaces, change.Bundle))
+			}
+		}
+		reason := fmt.Sprintf("%s (generation %d, approval %s)", strings.Join(what, ", "), d.plan.Spec.Generation, d.plan.Spec.Approval)
+		actions = append(actions, p.planAction(Create, d.plan, reason))
+	}
+	return actions
+}
+
+// advancePlans gives unfinished plans their steps, the outcomes of their
+// lookups, and the phase that their approval calls for.
+func (p *subscriptionPass) advancePlans() []Action {
+	for _, d := range p.drafts {
+		// Its lookups come with its status. Until then, keep what is said of them.
+		if slices.ContainsFunc(d.batch.changes, func(c *resolver.Change) bool { return c.Image != "" }) {
+			p.reportUnpacking(d.plan, unpackReport{unknown: true})
+		}
+	}
+
+	var actions []Action
+	for _, observed := range p.plans {
+		if planFinished(observed) || p.superseded[observed] != "" || !p.hasLiveOwner(observed) {
+			continue
+		}
+		plan := observed.DeepCopy()
+		if b := p.reused[observed]; b != nil && planEmpty(plan) {
+			if err := p.fill(plan, b); err != nil {
+				p.fail(plan, err)
+				actions = append(actions, p.planAction(UpdateStatus, plan, "phase Failed: "+err.Error()))
+				continue
+			}
+		}
+		if planEmpty(plan) {
+			continue // it can be filled once the namespace resolves
+		}
+		p.reportUnpacking(plan, p.unpack(plan))
+		if planRuns(plan) {
+			plan.Status.Phase = v1alpha1.InstallPlanPhaseInstalling
+		} else {
+			plan.Status.Phase = v1alpha1.InstallPlanPhaseRequiresApproval
+		}
+		if !equality.Semantic.DeepEqual(plan.Status, observed.Status) {
+			reason := fmt.Sprintf("phase %s; steps: %d", plan.Status.Phase, len(plan.Status.Plan))
+			if pending := len(PendingLookups(plan)); pending > 0 {
+				reason += fmt.Sprintf("; images to unpack: %d", pending)
+			}
+			actions = append(actions, p.planAction(UpdateStatus, plan, reason))
+		}
+	}
+	return actions
+}
+
+// fill gives plan the steps and lookups of b.
+func (p *subscriptionPass) fill(plan *v1alpha1.InstallPlan, b *batch) error {
+	plan.Status.CatalogSources = nil
+	for _, change := range b.changes {
+		plan.EnsureCatalogSource(change.Catalog.Name)
+	}
+	for _, change := range b.changes {
+		if err := p.addChange(plan, change); err != nil {
+			return fmt.Errorf("bundle %s of catalog %s: %w", change.Bundle, change.Catalog, err)
+		}
+	}
+	sortSteps(plan)
+	return checkPlanSize(plan.Status.Plan)
+}
+
+func (p *subscriptionPass) addChange(plan *v1alpha1.InstallPlan, change *resolver.Change) error {
+	properties, err := csvbundle.Annotation(change.Entry.Bundle.Properties)
+	if err != nil {
+		return err
+	}
+	source := stepSource{
+		csv:        change.Bundle,
+		namespace:  p.Request.Namespace,
+		catalog:    change.Catalog,
+		replaces:   change.Replaces,
+		properties: properties,
+	}
+	if source.replaces == "" {
+		source.replaces = change.Entry.Replaces
+	}
+
+	if change.Image != "" {
+		plan.Status.BundleLookups = append(plan.Status.BundleLookups, p.newLookup(source, change.Image))
+	} else {
+		objects, err := change.Entry.Bundle.Objects()
+		if err != nil {
+			return err
+		}
+		steps, err := source.steps(objects)
+		if err != nil {
+			return err
+		}
+		plan.Status.Plan = append(plan.Status.Plan, steps...)
+	}
+	if len(change.Subscriptions) == 0 {
+		plan.Status.Plan = append(plan.Status.Plan, p.generatedSubscription(source, change))
+	}
+	return nil
+}
+
+// fail ends a plan whose steps cannot be made. Its Subscriptions then say why,
+// and it stands in the way of another until the catalog is mended.
+func (p *subscriptionPass) fail(plan *v1alpha1.InstallPlan, err error) {
+	plan.Status.Phase = v1alpha1.InstallPlanPhaseFailed
+	plan.Status.Plan, plan.Status.BundleLookups = nil, nil
+	plan.Status.SetCondition(v1alpha1.ConditionFailed(
+		v1alpha1.InstallPlanInstalled, v1alpha1.InstallPlanReasonComponentFailed, storableMessage(err.Error()), p.now.DeepCopy()))
+}
+
+// planAction takes over plan, which must not be one of the caller's.
+func (p *subscriptionPass) planAction(verb Verb, plan *v1alpha1.InstallPlan, reason string) Action {
+	plan.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind(v1alpha1.InstallPlanKind))
+	plan.Namespace = p.Request.Namespace
+	if plan.Status.CatalogSources == nil {
+		plan.Status.CatalogSources = []string{} // the CRD requires a list
+	}
+	return Action{Verb: verb, Object: plan, Reason: reason}
+}

@@ -1,0 +1,171 @@
+package lifecycle
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/resolver"
+)
+
+// Unpacked is the outcome of unpacking a bundle's image. The zero value means
+// that the work is under way.
+type Unpacked struct {
+	// Objects are the bundle's manifests, its CSV among them, each as JSON.
+	// They count once the slice is not nil.
+	Objects [][]byte
+	// Err is why unpacking failed. To try again, pass another outcome later.
+	Err error
+}
+
+// PendingLookups returns the lookups of an unfinished plan that have not given
+// it their steps yet. Unpack each one's Path, and pass the outcome in
+// [SubscriptionInput]. Apply no step of a plan while it has any.
+func PendingLookups(plan *v1alpha1.InstallPlan) []v1alpha1.BundleLookup {
+	var pending []v1alpha1.BundleLookup
+	for _, lookup := range plan.Status.BundleLookups {
+		if !planFinished(plan) && !hasCSVStep(plan, lookup.Identifier) {
+			pending = append(pending, *lookup.DeepCopy())
+		}
+	}
+	return pending
+}
+
+func hasCSVStep(plan *v1alpha1.InstallPlan, csv string) bool {
+	return slices.ContainsFunc(plan.Status.Plan, func(step *v1alpha1.Step) bool {
+		return step != nil && step.Resolving == csv && step.Resource.Kind == v1alpha1.ClusterServiceVersionKind
+	})
+}
+
+const lookupNotPersisted v1alpha1.BundleLookupConditionType = "BundleLookupNotPersisted"
+
+func (p *subscriptionPass) newLookup(source stepSource, image string) v1alpha1.BundleLookup {
+	lookup := v1alpha1.BundleLookup{
+		Path:             image,
+		Identifier:       source.csv,
+		Replaces:         source.replaces,
+		Properties:       source.properties,
+		CatalogSourceRef: &corev1.ObjectReference{Namespace: source.catalog.Namespace, Name: source.catalog.Name},
+	}
+	p.setLookupCondition(&lookup, lookupNotPersisted, "BundleNotUnpacked", "bundle contents have not yet been persisted to installplan status")
+	p.setLookupCondition(&lookup, v1alpha1.BundleLookupPending, "JobNotStarted", "unpack job not yet started")
+	return lookup
+}
+
+func (p *subscriptionPass) setLookupCondition(lookup *v1alpha1.BundleLookup, kind v1alpha1.BundleLookupConditionType, reason, message string) {
+	lookup.SetCondition(v1alpha1.BundleLookupCondition{
+		Type:               kind,
+		Status:             corev1.ConditionTrue,
+		Reason:             reason,
+		Message:            storableMessage(message),
+		LastTransitionTime: p.now.DeepCopy(),
+	})
+}
+
+// An unpackReport sums up the outcomes of some pending lookups.
+type unpackReport struct {
+	unknown  bool // some have no outcome
+	pending  bool
+	reason   string // of the first failure
+	failures []string
+}
+
+// unpack applies the caller's outcomes to plan's pending lookups.
+func (p *subscriptionPass) unpack(plan *v1alpha1.InstallPlan) unpackReport {
+	var report unpackReport
+	for i := range plan.Status.BundleLookups {
+		lookup := &plan.Status.BundleLookups[i]
+		if hasCSVStep(plan, lookup.Identifier) {
+			continue
+		}
+		fail := func(reason string, err error) {
+			lookup.RemoveCondition(v1alpha1.BundleLookupPending)
+			p.setLookupCondition(lookup, v1alpha1.BundleLookupFailed, reason, err.Error())
+			report.add(unpackReport{reason: reason, failures: []string{fmt.Sprintf("%s (%s): %v", lookup.Identifier, lookup.Path, err)}})
+		}
+		switch outcome, known := p.Unpacked[lookup.Path]; {
+		case !known:
+			report.unknown = true
+		case outcome.Err != nil:
+			fail("BundleUnpackFailed", outcome.Err)
+		case outcome.Objects == nil:
+			lookup.RemoveCondition(v1alpha1.BundleLookupFailed)
+			p.setLookupCondition(lookup, v1alpha1.BundleLookupPending, "JobIncomplete", "unpack job not completed")
+			report.pending = true
+		default:
+			if err := p.addUnpacked(plan, lookup, outcome.Objects); err != nil {
+				fail("ErrorPreventedUnpacking", err)
+			}
+		}
+	}
+	return report
+}
+
+// addUnpacked gives plan the steps that the bundle would have if it were
+// inline. It needs no catalog, so an outage does not hold it up.
+func (p *subscriptionPass) addUnpacked(plan *v1alpha1.InstallPlan, lookup *v1alpha1.BundleLookup, objects [][]byte) error {
+	source := stepSource{csv: lookup.Identifier, namespace: p.Request.Namespace, replaces: lookup.Replaces, properties: lookup.Properties}
+	if ref := lookup.CatalogSourceRef; ref != nil {
+		source.catalog = entity.CatalogKey{Namespace: ref.Namespace, Name: ref.Name}
+	}
+	steps, err := source.steps(objects)
+	if err != nil {
+		return err
+	}
+	steps = slices.Concat(plan.Status.Plan, steps)
+	if err := checkPlanSize(steps); err != nil {
+		return err
+	}
+	plan.Status.Plan, lookup.Conditions = steps, nil
+	sortSteps(plan)
+	return nil
+}
+
+// unpackFailedForGood reports whether plan is stuck on an image that none of
+// the changes has. Left to finish, it would keep out the mended bundle.
+func unpackFailedForGood(plan *v1alpha1.InstallPlan, changes []*resolver.Change) bool {
+	return slices.ContainsFunc(PendingLookups(plan), func(lookup v1alpha1.BundleLookup) bool {
+		return lookup.GetCondition(v1alpha1.BundleLookupFailed).Status == corev1.ConditionTrue &&
+			!slices.ContainsFunc(changes, func(change *resolver.Change) bool { return change.Image == lookup.Path })
+	})
+}
+
+func (r *unpackReport) add(other unpackReport) {
+	if r.reason == "" {
+		r.reason = other.reason
+	}
+	r.unknown = r.unknown || other.unknown
+	r.pending = r.pending || other.pending
+	r.failures = append(r.failures, other.failures...)
+}
+
+// reportUnpacking tells all Subscriptions of plan's lookups, as OLM does, or
+// with split plans its own.
+func (p *subscriptionPass) reportUnpacking(plan *v1alpha1.InstallPlan, report unpackReport) {
+	for _, s := range p.subs {
+		if !p.SplitPlans || s.owns(plan) || referredPlan(s.next) == plan.Name {
+			s.unpacking.add(report)
+		}
+	}
+}
+
+func (p *subscriptionPass) setUnpackConditions(s *subscriber) {
+	report := s.unpacking
+	// With no unpacker of ours and no resolution, another's may still be at work.
+	unknown := report.unknown || p.Unpacked == nil && !p.decidedFor(s)
+
+	if report.pending {
+		p.setCondition(s, v1alpha1.SubscriptionBundleUnpacking, "UnpackingInProgress", "")
+	} else if !unknown {
+		s.next.RemoveConditions(v1alpha1.SubscriptionBundleUnpacking)
+	}
+	if len(report.failures) > 0 {
+		p.setCondition(s, v1alpha1.SubscriptionBundleUnpackFailed, report.reason, "Bundle unpacking failed - "+strings.Join(report.failures, "; "))
+	} else if !unknown {
+		s.next.RemoveConditions(v1alpha1.SubscriptionBundleUnpackFailed)
+	}
+}

@@ -1,0 +1,108 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// maxConditionBytes bounds a message, which may quote a catalog or a server.
+const maxConditionBytes = 8 << 10
+
+// storableMessage returns text in a form that the API server gives back
+// unchanged. Any other would differ on every pass, and be written again.
+func storableMessage(text string) string {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if len(text) > maxConditionBytes {
+		text = strings.ToValidUTF8(text[:maxConditionBytes-len("...")], "") + "..."
+	}
+	return text
+}
+
+// setCondition makes a condition of s true.
+func (p *subscriptionPass) setCondition(s *subscriber, kind v1alpha1.SubscriptionConditionType, reason, message string) {
+	p.putCondition(s, v1alpha1.SubscriptionCondition{Type: kind, Status: corev1.ConditionTrue, Reason: reason, Message: message})
+}
+
+// putCondition moves the condition's lastTransitionTime only with its status.
+func (p *subscriptionPass) putCondition(s *subscriber, c v1alpha1.SubscriptionCondition) {
+	c.Message = storableMessage(c.Message)
+	c.LastTransitionTime = p.now.DeepCopy()
+	if old := s.next.GetCondition(c.Type); old.Status == c.Status {
+		c.LastTransitionTime, c.LastHeartbeatTime = old.LastTransitionTime, old.LastHeartbeatTime
+	}
+	s.next.SetCondition(c)
+}
+
+// stampConditions gives a lastTransitionTime to the conditions that OLM writes without one.
+func (p *subscriptionPass) stampConditions(s *subscriber) {
+	for i, c := range s.next.Conditions {
+		if c.LastTransitionTime.IsZero() && slices.Contains(subscriptionConditions(), c.Type) {
+			s.next.Conditions[i].LastTransitionTime = p.now.DeepCopy()
+		}
+	}
+}
+
+// subscriptionConditions lists the conditions that are ours to write.
+func subscriptionConditions() []v1alpha1.SubscriptionConditionType {
+	return []v1alpha1.SubscriptionConditionType{
+		v1alpha1.SubscriptionCatalogSourcesUnhealthy, v1alpha1.SubscriptionResolutionFailed,
+		v1alpha1.SubscriptionInstallPlanPending, v1alpha1.SubscriptionInstallPlanFailed, v1alpha1.SubscriptionInstallPlanMissing,
+		v1alpha1.SubscriptionBundleUnpacking, v1alpha1.SubscriptionBundleUnpackFailed,
+		v1alpha1.SubscriptionDeprecated, v1alpha1.SubscriptionPackageDeprecated,
+		v1alpha1.SubscriptionChannelDeprecated, v1alpha1.SubscriptionBundleDeprecated,
+	}
+}
+
+// setPlanConditions reports on the plan that s refers to.
+func (p *subscriptionPass) setPlanConditions(s *subscriber) {
+	name := referredPlan(s.next)
+	plan := p.plan(name)
+
+	if plan != nil && !planFinished(plan) {
+		reason := cmp.Or(string(plan.Status.Phase), v1alpha1.InstallPlanNotYetReconciled)
+		p.setCondition(s, v1alpha1.SubscriptionInstallPlanPending, reason, planMessage(plan))
+	} else {
+		s.next.RemoveConditions(v1alpha1.SubscriptionInstallPlanPending)
+	}
+
+	if failed := cmp.Or(s.blockedBy, plan); failed != nil && planFailed(failed) {
+		reason, message := v1alpha1.InstallPlanFailed, planMessage(failed)
+		if c := failed.Status.GetCondition(v1alpha1.InstallPlanInstalled); c.Status == corev1.ConditionFalse && c.Reason != "" {
+			reason = string(c.Reason)
+		}
+		if s.blockedBy != nil || s.next.State != v1alpha1.SubscriptionStateAtLatest && !s.drafted {
+			advice := fmt.Sprintf("InstallPlan %s failed, and blocks a new plan with the same content: delete it to try again", failed.Name)
+			message = strings.TrimPrefix(message+"; "+advice, "; ")
+		}
+		p.setCondition(s, v1alpha1.SubscriptionInstallPlanFailed, reason, message)
+	} else {
+		s.next.RemoveConditions(v1alpha1.SubscriptionInstallPlanFailed)
+	}
+
+	// A plan that went after its CSV came is history. One that can be replaced
+	// is no longer referred to.
+	if name != "" && plan == nil && s.next.CurrentCSV != s.next.InstalledCSV && s.next.CurrentCSV != "" {
+		p.setCondition(s, v1alpha1.SubscriptionInstallPlanMissing, v1alpha1.ReferencedInstallPlanNotFound, "")
+	} else {
+		s.next.RemoveConditions(v1alpha1.SubscriptionInstallPlanMissing)
+	}
+}
+
+// planMessage returns what a plan says of its installation, or else of its lookups.
+func planMessage(plan *v1alpha1.InstallPlan) string {
+	if message := plan.Status.GetCondition(v1alpha1.InstallPlanInstalled).Message; message != "" {
+		return message
+	}
+	var messages []string
+	for _, lookup := range plan.Status.BundleLookups {
+		if c := lookup.GetCondition(v1alpha1.BundleLookupPending); c.Status == corev1.ConditionTrue && c.Message != "" {
+			messages = append(messages, c.Message+".")
+		}
+	}
+	return strings.Join(messages, " ")
+}
