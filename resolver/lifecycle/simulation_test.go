@@ -1,0 +1,301 @@
+package lifecycle_test
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/opsolve/opsolve/resolver"
+	"github.com/opsolve/opsolve/resolver/lifecycle"
+)
+
+var simulationSeeds = flag.Int("seeds", 60, "how many histories TestSimulation runs")
+
+func TestSimulation(t *testing.T) {
+	for seed := range *simulationSeeds {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			s := newSimulation(t, seed)
+			s.play()
+			assert.Empty(t, s.faults, "%s\n%s", strings.Join(s.log, "\n"), strings.Join(s.describe(), "\n"))
+		})
+	}
+}
+
+// The live read is the caller's part of the contract. This shows that it is
+// needed, and that the simulation can tell.
+func TestSimulationFailsWithoutLiveReads(t *testing.T) {
+	var faults string
+	for seed := 0; !strings.Contains(faults, "dead owner") || !strings.Contains(faults, "duplicate"); seed++ {
+		require.Less(t, seed, 200, "found only: %s", faults)
+		s := newSimulation(t, seed)
+		s.trustsCache = true
+		s.play()
+		faults += strings.Join(s.faults, "\n")
+	}
+}
+
+// A simulation interleaves, one write at a time, two workers that read stale
+// caches and crash, the cluster's other controllers, and a restless user.
+type simulation struct {
+	*world
+	random      *rand.Rand
+	trustsCache bool
+
+	history   []view
+	workers   [2][]lifecycle.Action // the writes that each has yet to make
+	published int
+	down      map[string]bool
+	askedBy   map[string]map[string]types.UID // by plan and CSV, the Subscription that wanted it
+
+	log, faults []string
+}
+
+func newSimulation(t *testing.T, seed int) *simulation {
+	s := &simulation{
+		world:   newWorld(t),
+		random:  rand.New(rand.NewPCG(uint64(seed), 0)),
+		down:    map[string]bool{},
+		askedBy: map[string]map[string]types.UID{},
+	}
+	s.policy = resolver.Policy{Adopt: seed&1 != 0, Isolate: seed&2 != 0}
+	s.split = seed&4 != 0
+	s.unpacked = map[string]lifecycle.Unpacked{}
+	s.serveMain()
+	return s
+}
+
+func (s *simulation) serveMain() {
+	later := []release{{name: "a.v2"}, {name: "db.v2", image: "db.v2"}, {name: "b.v2", requires: "db"}, {name: "a.v3", image: "a.v3"}, {name: "app.v2"}}
+	s.serve("main", standardReleases(later[:min(s.published, len(later))]...)...)
+	s.down["main"] = false
+}
+
+func (s *simulation) note(format string, args ...any) {
+	s.log = append(s.log, fmt.Sprintf(format, args...))
+}
+
+func (s *simulation) check(holds bool, format string, args ...any) {
+	if !holds {
+		s.faults = append(s.faults, fmt.Sprintf(format, args...))
+		s.note("FAULT "+format, args...)
+	}
+}
+
+func (s *simulation) oneIn(n int) bool { return s.random.IntN(n) == 0 }
+
+func (s *simulation) pick(names ...string) string { return names[s.random.IntN(len(names))] }
+
+// play alternates between turmoil and rest.
+func (s *simulation) play() {
+	for range 3 {
+		for range 70 {
+			s.history = append(s.history, s.clone())
+			switch n := s.random.IntN(20); {
+			case n < 3:
+				s.meddle()
+			case n < 6:
+				s.note("step applied: %t", s.applyStep())
+			case n < 7:
+				s.note("collected or replaced: %t", s.collectGarbage() || s.finishReplacement())
+			case n < 8:
+				s.unpack()
+			default:
+				s.work(n % 2)
+			}
+		}
+		s.workers = [2][]lifecycle.Action{}
+		s.run()
+		s.note("at rest: %q", s.describe())
+		s.checkAtRest()
+	}
+}
+
+// meddle does one thing that a user, or a catalog, might.
+func (s *simulation) meddle() {
+	pkg := s.pick("a", "b", "app")
+	plan := s.pick(append(slices.Sorted(maps.Keys(s.plans)), "")...)
+	event := s.pick("subscribe", "subscribe", "subscribe", "unsubscribe", "terminate", "channel", "approve", "approve",
+		"publish", "outage", "recover", "recover", "delete plan", "fail plan", "delete CSV")
+	s.note("user: %s (%s, %s)", event, pkg, plan)
+	switch {
+	case event == "subscribe":
+		s.subscribe(pkg)
+		if s.oneIn(3) {
+			manual(s.subs[pkg])
+		}
+	case event == "unsubscribe":
+		delete(s.subs, pkg)
+	case event == "terminate" && s.subs[pkg] != nil:
+		edit(s.world, s.subs, pkg, terminating)
+	case event == "channel" && s.subs[pkg] != nil:
+		edit(s.world, s.subs, pkg, onChannel(s.pick("stable", "", "absent")))
+	case event == "approve" && plan != "":
+		edit(s.world, s.plans, plan, approve)
+	case event == "publish":
+		s.published++
+		s.serveMain()
+	case event == "outage":
+		catalog := s.pick("main", "other")
+		s.takeDown(catalog)
+		s.down[catalog] = true
+	case event == "recover":
+		s.serveMain()
+		s.removeCatalog("other")
+		s.down["other"] = false
+	case event == "delete plan":
+		delete(s.plans, plan)
+	case event == "fail plan" && plan != "" && s.plans[plan].Status.Phase == v1alpha1.InstallPlanPhaseInstalling:
+		edit(s.world, s.plans, plan, failInstall)
+	case event == "delete CSV":
+		delete(s.csvs, s.pick(append(slices.Sorted(maps.Keys(s.csvs)), "")...))
+	}
+}
+
+func (s *simulation) unpack() {
+	for _, image := range []string{"db.v2", "a.v3"} {
+		done := unpackedAs(csvManifest(image))
+		s.unpacked[image] = []lifecycle.Unpacked{{}, {Err: errors.New("cannot pull")}, done, done}[s.random.IntN(4)]
+	}
+}
+
+// work lets a worker begin a pass, make its next write, or crash.
+func (s *simulation) work(worker int) {
+	switch queue := s.workers[worker]; {
+	case len(queue) == 0:
+		// Each kind has its own informer, which lags by its own amount.
+		lagging := func() view { return s.history[max(0, len(s.history)-1-s.random.IntN(3)*s.random.IntN(8))] }
+		seen := view{lagging().subs, lagging().plans, lagging().csvs, s.groups}
+		actions := s.decide(seen)
+		if lifecycle.NeedsLiveRead(actions) && !s.trustsCache {
+			seen = s.view
+			actions = s.decide(seen)
+		}
+		s.note("worker %d decides on %d writes", worker, len(actions))
+		for _, action := range actions {
+			if plan, ok := action.Object.(*v1alpha1.InstallPlan); ok && action.Verb == lifecycle.Create {
+				s.checkNewPlan(plan, seen)
+			}
+		}
+		s.workers[worker] = actions
+	case s.oneIn(8):
+		s.note("worker %d crashes", worker)
+		s.workers[worker] = nil
+	default:
+		action := queue[0]
+		accepted := !s.oneIn(8) && s.write(action)
+		s.note("worker %d: %s %s: %.200s: %t", worker, action.Verb, action.Object.GetName(), action.Reason, accepted)
+		s.workers[worker] = queue[1:]
+	}
+}
+
+func unfinished(plan *v1alpha1.InstallPlan) bool {
+	return plan.Status.Phase != v1alpha1.InstallPlanPhaseComplete && plan.Status.Phase != v1alpha1.InstallPlanPhaseFailed
+}
+
+func (s *simulation) inForce(plan *v1alpha1.InstallPlan) bool {
+	for _, ref := range plan.OwnerReferences {
+		if s.hasOwner(ref) && s.subs[ref.Name].DeletionTimestamp == nil {
+			return unfinished(plan)
+		}
+	}
+	return false
+}
+
+// checkNewPlan judges a plan by the namespace as it really is when the plan is decided on.
+func (s *simulation) checkNewPlan(plan *v1alpha1.InstallPlan, seen view) {
+	s.check(len(plan.OwnerReferences) > 0, "%s has no owner", plan.Name)
+	for _, ref := range plan.OwnerReferences {
+		s.check(s.hasOwner(ref) && s.subs[ref.Name].DeletionTimestamp == nil, "%s has the dead owner %s", plan.Name, ref.Name)
+	}
+	for _, other := range byName(s.plans) {
+		if other.Name != plan.Name {
+			s.check(other.Spec.Generation < plan.Spec.Generation, "%s is not newer than %s", plan.Name, other.Name)
+			s.check(!s.inForce(other) || other.Status.Phase != v1alpha1.InstallPlanPhaseInstalling || csvsOf(other) != csvsOf(plan) ||
+				len(lifecycle.PendingLookups(other)) > 0, "%s is a duplicate of %s", plan.Name, other.Name)
+		}
+	}
+	s.askedBy[plan.Name] = map[string]types.UID{}
+	for _, change := range s.input(seen).Result.Changes {
+		for _, name := range change.Subscriptions {
+			if slices.Contains(plan.Spec.ClusterServiceVersionNames, change.Bundle) && seen.subs[name].DeletionTimestamp == nil {
+				s.askedBy[plan.Name][change.Bundle] = seen.subs[name].UID
+			}
+		}
+	}
+}
+
+// checkAtRest compares what the objects say with the truth.
+func (s *simulation) checkAtRest() {
+	s.check(len(s.decide(s.view)) == 0, "a settled namespace causes writes")
+
+	planned := map[string]string{}
+	for _, plan := range byName(s.plans) {
+		for _, csv := range plan.Spec.ClusterServiceVersionNames {
+			if s.inForce(plan) && s.resolves() {
+				s.check(planned[csv] == "", "%s is a duplicate of %s for %s", plan.Name, planned[csv], csv)
+				s.check(plan.Status.Phase != "", "%s has no status", plan.Name)
+				planned[csv] = plan.Name
+			}
+		}
+	}
+
+	result := s.input(s.view).Result
+	for _, state := range result.Subscriptions {
+		if sub := s.subs[state.Name]; sub.DeletionTimestamp == nil {
+			s.checkSubscription(sub, state, result.Outcome)
+		}
+	}
+}
+
+func (s *simulation) resolves() bool { return s.input(s.view).Result.Outcome == resolver.Resolved }
+
+func (s *simulation) checkSubscription(sub *v1alpha1.Subscription, state resolver.SubscriptionState, outcome resolver.Outcome) {
+	status := sub.Status
+	has := func(kind v1alpha1.SubscriptionConditionType) bool {
+		return status.GetCondition(kind).Status == corev1.ConditionTrue
+	}
+	mirrors := func(kind v1alpha1.SubscriptionConditionType, truth bool) {
+		s.check(has(kind) == truth, "stale condition: %s of %s should be %t", kind, sub.Name, truth)
+	}
+	var plan *v1alpha1.InstallPlan
+	if status.InstallPlanRef != nil {
+		plan = s.plans[status.InstallPlanRef.Name]
+	}
+	fails := outcome == resolver.Errored || state.State == resolver.Failed || state.State == resolver.Blocked
+	lookups := slices.ContainsFunc(byName(s.plans), func(plan *v1alpha1.InstallPlan) bool { return len(lifecycle.PendingLookups(plan)) > 0 })
+
+	mirrors(v1alpha1.SubscriptionResolutionFailed, fails)
+	mirrors(v1alpha1.SubscriptionCatalogSourcesUnhealthy, s.down["main"] || s.down["other"])
+	mirrors(v1alpha1.SubscriptionInstallPlanPending, plan != nil && unfinished(plan))
+	if !lookups {
+		mirrors(v1alpha1.SubscriptionBundleUnpacking, false)
+		mirrors(v1alpha1.SubscriptionBundleUnpackFailed, false)
+	}
+	if !fails && !lookups {
+		mirrors(v1alpha1.SubscriptionInstallPlanMissing, false)
+		if state.State == resolver.Install || state.State == resolver.Upgrade {
+			s.check(plan != nil && status.CurrentCSV == state.Bundle && slices.Contains(plan.Spec.ClusterServiceVersionNames, state.Bundle) &&
+				(has(v1alpha1.SubscriptionInstallPlanPending) || has(v1alpha1.SubscriptionInstallPlanFailed)), "%s has no plan for %s", sub.Name, state.Bundle)
+		} else {
+			s.check(status.State == v1alpha1.SubscriptionStateAtLatest && status.InstalledCSV == state.Installed, "%s is not at %s", sub.Name, state.Installed)
+		}
+	}
+
+	for name, csvs := range s.askedBy {
+		for csv, uid := range csvs {
+			installed := s.plans[name] != nil && s.plans[name].Status.Phase == v1alpha1.InstallPlanPhaseComplete && s.csvs[csv] != nil
+			s.check(!installed || uid != sub.UID || state.Installed != "", "%s lost its link to %s", sub.Name, csv)
+		}
+	}
+}
