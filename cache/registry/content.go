@@ -1,0 +1,78 @@
+package registry
+
+import (
+	"slices"
+
+	"github.com/operator-framework/operator-registry/pkg/api"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/opsolve/opsolve/entity"
+)
+
+// Roughly what a message and an item of its lists cost in memory, beyond their
+// bytes. Without them an endless stream of empty ones would meet no limit.
+const (
+	messageOverhead = 1024
+	itemOverhead    = 64
+)
+
+// content gathers a server's messages into a catalog.
+type content struct {
+	packages map[string]*servedPackage
+	bundles  []entity.BundleSpec // once for each channel; the catalog counts them once
+	size     int
+}
+
+type servedPackage struct {
+	name     string
+	channels map[string][]entity.EntrySpec
+	details  *api.Package // the answer to GetPackage
+}
+
+func newContent() *content { return &content{packages: map[string]*servedPackage{}} }
+
+// add takes one message, which is a bundle in one channel. It returns the
+// bundle's package, and whether this is the first that is heard of it.
+func (c *content) add(b *api.Bundle) (p *servedPackage, first bool) {
+	items := len(b.GetProperties()) + len(b.GetDependencies()) + len(b.GetProvidedApis()) +
+		len(b.GetRequiredApis()) + len(b.GetObject()) + len(b.GetSkips())
+	c.size += proto.Size(b) + messageOverhead + items*itemOverhead
+
+	name := b.GetPackageName()
+	if name == "" {
+		return nil, false // nothing can subscribe to it, and GetPackage would fail the rest
+	}
+	p, known := c.packages[name]
+	if !known {
+		p = &servedPackage{name: name, channels: map[string][]entity.EntrySpec{}}
+		c.packages[name] = p
+	}
+	p.channels[b.GetChannelName()] = append(p.channels[b.GetChannelName()], entity.EntrySpec{
+		Name:      b.GetCsvName(),
+		Replaces:  b.GetReplaces(),
+		Skips:     slices.DeleteFunc(b.GetSkips(), func(name string) bool { return name == "" }),
+		SkipRange: b.GetSkipRange(),
+	})
+	c.bundles = append(c.bundles, bundleSpec(b))
+	return p, !known
+}
+
+// spec returns what was gathered. Its lists are in no order, as it allows.
+func (c *content) spec() entity.CatalogSpec {
+	spec := entity.CatalogSpec{Bundles: c.bundles}
+	for _, p := range c.packages {
+		spec.Packages = append(spec.Packages, entity.PackageSpec{
+			Name:           p.name,
+			DefaultChannel: p.details.GetDefaultChannelName(),
+			Deprecation:    p.details.GetDeprecation().GetMessage(),
+		})
+		notices := map[string]string{}
+		for _, channel := range p.details.GetChannels() {
+			notices[channel.GetName()] = channel.GetDeprecation().GetMessage()
+		}
+		for name, entries := range p.channels {
+			spec.Channels = append(spec.Channels, entity.ChannelSpec{Package: p.name, Name: name, Entries: entries, Deprecation: notices[name]})
+		}
+	}
+	return spec
+}
