@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/operator-framework/operator-registry/pkg/api"
@@ -26,7 +27,10 @@ type content struct {
 type servedPackage struct {
 	name     string
 	channels map[string][]entity.EntrySpec
-	details  *api.Package // the answer to GetPackage
+
+	// The outcome of GetPackage.
+	details *api.Package
+	err     error
 }
 
 func newContent() *content { return &content{packages: map[string]*servedPackage{}} }
@@ -55,6 +59,16 @@ func (c *content) add(b *api.Bundle) (p *servedPackage, first bool) {
 	})
 	c.bundles = append(c.bundles, bundleSpec(b))
 	return p, !known
+}
+
+// err returns the error of the first package, by name, that has one.
+func (c *content) err() error {
+	for _, name := range slices.Sorted(maps.Keys(c.packages)) {
+		if err := c.packages[name].err; err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // spec returns what was gathered. Its lists are in no order, as it allows.

@@ -90,28 +90,31 @@ func (s *source) fetch(ctx context.Context) (entity.CatalogSpec, error) {
 		cancel(fmt.Errorf("the server sent nothing for %v: %w", s.options.Timeout, context.DeadlineExceeded))
 	})
 	defer silence.Stop()
+	heard := func() { silence.Reset(s.options.Timeout) }
 
 	content := newContent()
-	calls, callCtx := errgroup.WithContext(ctx)
-	calls.SetLimit(1 + parallelCalls)
-	calls.Go(func() error {
-		return conn.listBundles(callCtx, func(b *api.Bundle) error {
-			silence.Reset(s.options.Timeout)
-			if p, first := content.add(b); first {
-				calls.Go(func() (err error) {
-					p.details, err = conn.getPackage(callCtx, p.name)
-					silence.Reset(s.options.Timeout)
-					return err
-				})
-			}
-			if content.size > s.options.MaxCatalogBytes {
-				return fmt.Errorf("the catalog is larger than the limit of %d bytes", s.options.MaxCatalogBytes)
-			}
-			return nil
-		})
+	var calls errgroup.Group
+	calls.SetLimit(parallelCalls)
+	err = conn.listBundles(ctx, func(b *api.Bundle) error {
+		heard()
+		if p, first := content.add(b); first {
+			calls.Go(func() error {
+				p.details, p.err = conn.getPackage(ctx, p.name)
+				heard()
+				return nil
+			})
+		}
+		if content.size > s.options.MaxCatalogBytes {
+			return fmt.Errorf("the catalog is larger than the limit of %d bytes", s.options.MaxCatalogBytes)
+		}
+		return nil
 	})
-	if err := calls.Wait(); err != nil {
-		return entity.CatalogSpec{}, cmp.Or(context.Cause(ctx), err)
+	if err != nil {
+		cancel(err)
+	}
+	_ = calls.Wait() // each error is with its package, so that no race picks the one to report
+	if err := cmp.Or(context.Cause(ctx), content.err()); err != nil {
+		return entity.CatalogSpec{}, err
 	}
 	return content.spec(), nil
 }
