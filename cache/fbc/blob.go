@@ -64,23 +64,39 @@ func (r *reader) addChannel(d document.Document) error {
 }
 
 type bundleBlob struct {
-	Package       string            `json:"package"`
-	Name          string            `json:"name"`
-	Image         string            `json:"image"`
-	Properties    []entity.Property `json:"properties"`
+	Package    string `json:"package"`
+	Name       string `json:"name"`
+	Image      string `json:"image"`
+	Properties []struct {
+		Type  string   `json:"type"`
+		Value borrowed `json:"value"`
+	} `json:"properties"`
 	RelatedImages []struct {
 		Image string `json:"image"`
 	} `json:"relatedImages"`
 }
 
+// borrowed is the place of a value in its blob. Most values are dropped or
+// shared, so copying each one first would be wasted.
+type borrowed struct{ from, to int64 }
+
+func (b *borrowed) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	value, err := dec.ReadValue()
+	b.from, b.to = dec.InputOffset()-int64(len(value)), dec.InputOffset()
+	return err
+}
+
+func (b borrowed) in(blob document.Document) []byte { return blob.JSON[b.from:b.to] }
+
 func (r *reader) addBundle(d document.Document) error {
-	blob, fault := document.Decode[bundleBlob](d, foldNames, jsontext.AllowDuplicateNames(true))
+	blob, fault := document.Decode[bundleBlob](d, foldNames)
 	if blob.Package == "" || blob.Name == "" {
 		return unidentified(schemaBundle, "a name and a package", fault)
 	}
-	bundle := entity.BundleSpec{Package: blob.Package, Name: blob.Name, Image: blob.Image, Properties: blob.Properties}
-	for i, property := range bundle.Properties {
-		bundle.Properties[i] = r.properties.tidy(property, d.FromYAML)
+	bundle := entity.BundleSpec{Package: blob.Package, Name: blob.Name, Image: blob.Image}
+	bundle.Properties = make([]entity.Property, len(blob.Properties))
+	for i, property := range blob.Properties {
+		bundle.Properties[i] = r.properties.get(property.Type, property.Value.in(d), d.FromYAML)
 	}
 	for _, related := range blob.RelatedImages {
 		if related.Image != "" {

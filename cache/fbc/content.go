@@ -19,42 +19,45 @@ const (
 	schemaDeprecations = "olm.deprecations"
 )
 
-// maxBlobBytes is some ten times a large bundle with all its objects inline.
-const maxBlobBytes = 64 << 20
+const (
+	maxBlobBytes = 64 << 20 // many times a large bundle with all its objects inline
+	batchSize    = 512      // blobs, so that one large file is decoded in parallel too
+)
 
-// content is what some of a catalog's files say.
+// content is what part of a catalog says.
 type content struct {
 	entity.CatalogSpec
 	notices []notice
-	other   string // describes the first thing that was passed over
+
+	hasBlobs bool
+	other    string // describes the first thing that was passed over
+	stray    error  // about the first document that says nothing of what it is
 }
 
 func join(parts []*content) *content {
+	if len(parts) == 1 {
+		return parts[0]
+	}
 	all := &content{}
-	for _, part := range parts {
+	bundles := make([][]entity.BundleSpec, len(parts))
+	for i, part := range parts {
 		all.Packages = append(all.Packages, part.Packages...)
 		all.Channels = append(all.Channels, part.Channels...)
-		all.Bundles = append(all.Bundles, part.Bundles...)
+		bundles[i] = part.Bundles
 		all.notices = append(all.notices, part.notices...)
+		all.hasBlobs = all.hasBlobs || part.hasBlobs
 		all.other = cmp.Or(all.other, part.other)
+		all.stray = cmp.Or(all.stray, part.stray)
 	}
+	all.Bundles = slices.Concat(bundles...)
 	return all
-}
-
-// A reader collects the content of one file.
-type reader struct {
-	content
-	properties propertyPool
-
-	hasBlobs bool
-	stray    error // about the first document that says nothing of what it is
 }
 
 func readFile(ctx context.Context, f document.File) (*content, error) {
 	// A folder may hold a README or a Dockerfile, but opm asks for no extension
 	// either. So such a file is part of the catalog if it opens with a blob.
 	onTrial := f.InFolder && !f.HasDataExtension()
-	r := &reader{properties: propertyPool{}}
+	var blobs []document.Document
 	for d, err := range f.Documents(ctx) {
 		_, malformed := errors.AsType[*document.SyntaxError](err)
 		if onTrial && (malformed || err == nil && d.Field("schema").Text() == "") {
@@ -64,18 +67,41 @@ func readFile(ctx context.Context, f document.File) (*content, error) {
 		if err != nil {
 			return nil, err
 		}
-		blobs, isList := d.Items()
-		if !isList {
-			blobs = []document.Document{d}
-		}
-		for _, blob := range blobs {
-			if err := r.add(blob); err != nil {
-				return nil, fmt.Errorf("%s: %w", blob.Place(), err)
-			}
+		if items, isList := d.Items(); isList {
+			blobs = append(blobs, items...)
+		} else {
+			blobs = append(blobs, d)
 		}
 	}
-	if r.hasBlobs && r.stray != nil {
-		return nil, r.stray
+
+	parts, err := document.Map(slices.Collect(slices.Chunk(blobs, batchSize)), func(batch []document.Document) (*content, error) {
+		return readBlobs(ctx, batch)
+	})
+	if err != nil {
+		return nil, err
+	}
+	all := join(parts)
+	if all.hasBlobs && all.stray != nil {
+		return nil, all.stray
+	}
+	return all, nil
+}
+
+// A reader collects the content of a batch of blobs.
+type reader struct {
+	content
+	properties propertyPool
+}
+
+func readBlobs(ctx context.Context, blobs []document.Document) (*content, error) {
+	r := &reader{properties: propertyPool{}}
+	for _, blob := range blobs {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if err := r.add(blob); err != nil {
+			return nil, fmt.Errorf("%s: %w", blob.Place(), err)
+		}
 	}
 	return &r.content, nil
 }
@@ -118,7 +144,7 @@ func (r *reader) passOver(d document.Document) error {
 		r.other = cmp.Or(r.other, fmt.Sprintf("an object of kind %.100q at %s", kind, d.Place()))
 		return nil
 	}
-	for _, field := range []string{"defaultChannel", "entries", "properties"} {
+	for _, field := range []string{"defaultChannel", "entries", "package", "properties"} {
 		if d.Field(field).JSON != nil {
 			return errNoSchema
 		}

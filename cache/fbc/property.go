@@ -1,6 +1,8 @@
 package fbc
 
 import (
+	"bytes"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -8,38 +10,41 @@ import (
 	"github.com/opsolve/opsolve/internal/document"
 )
 
-// A propertyPool holds the tidied properties of one file. The releases of a
-// package repeat most of theirs, which then share the work and the memory.
-type propertyPool map[[2]string]entity.Property
+// A propertyPool holds tidied properties by the value that they came with. The
+// releases of a package repeat most of theirs, which then share work and memory.
+type propertyPool map[string]entity.Property
+
+// maxPooledBytes keeps out of the pool what is too large to be a repeat.
+const maxPooledBytes = 1024
+
+// get returns the tidy form of a property, which never shares value's memory.
+func (pool propertyPool) get(propertyType string, value []byte, fromYAML bool) entity.Property {
+	p, ok := pool[string(value)]
+	if !ok || p.Type != propertyType {
+		p = entity.Property{Type: propertyType, Value: tidy(propertyType, value, fromYAML)}
+		if len(value) <= maxPooledBytes && propertyType != entity.PropertyPackage {
+			pool[string(value)] = p
+		}
+	}
+	return p
+}
 
 // tidy gives a property the same value however its file was laid out, and
 // drops the parts of it that nothing reads.
-func (pool propertyPool) tidy(p entity.Property, fromYAML bool) entity.Property {
-	switch p.Type {
-	case entity.PropertyMetadata:
-		p.Value = platformOnly(p.Value)
-		return p
-	case entity.PropertyObject, entity.PropertyPackage: // these do not repeat
-		return normalize(p, fromYAML)
-	}
-	tidied, ok := pool[[2]string{p.Type, string(p.Value)}]
-	if !ok {
-		tidied = normalize(p, fromYAML)
-		pool[[2]string{p.Type, string(p.Value)}] = tidied
-	}
-	return tidied
-}
-
-func normalize(p entity.Property, fromYAML bool) entity.Property {
+func tidy(propertyType string, value []byte, fromYAML bool) []byte {
 	switch {
-	case p.Value == nil:
-		p.Value = []byte("null")
-	case !fromYAML:
-		_ = (*jsontext.Value)(&p.Value).Compact() // it is well formed
-	case holdsOnlyText(p.Type):
-		p.Value = document.QuoteScalars(p.Value)
+	case len(value) == 0:
+		return []byte("null")
+	case propertyType == entity.PropertyMetadata:
+		return platformOnly(value)
+	case fromYAML && holdsOnlyText(propertyType):
+		return document.QuoteScalars(value)
 	}
-	return p
+	compact := jsontext.Value(bytes.Clone(value))
+	if bytes.ContainsAny(value, " \t\r\n") {
+		_ = compact.Compact() // it is well formed
+	}
+	return compact
 }
 
 func holdsOnlyText(propertyType string) bool {
@@ -65,11 +70,11 @@ type platformFields struct {
 func platformOnly(metadata []byte) []byte {
 	fields, err := document.Decode[platformFields](document.Document{JSON: metadata}, foldNames, jsontext.AllowDuplicateNames(true))
 	if err != nil {
-		return metadata // for entity to report, if a policy ever asks
+		return bytes.Clone(metadata) // for entity to report, if a policy ever asks
 	}
 	kept, err := json.Marshal(fields)
 	if err != nil {
-		return metadata
+		return bytes.Clone(metadata)
 	}
 	return kept
 }

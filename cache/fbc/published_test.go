@@ -12,10 +12,7 @@ import (
 )
 
 func TestPublishedCatalogsLoad(t *testing.T) {
-	data := os.Getenv("OPSOLVE_DATA")
-	if data == "" {
-		t.Skip("OPSOLVE_DATA is not set")
-	}
+	data := dataFolder(t)
 	for _, pattern := range []string{"catalogs/*.json", "files/certified", "files/okd", "files/odf", "files/certified/*/*", "files/okd/*/*", "files/odf/*", "dumps/*/catalogs/*"} {
 		paths, err := filepath.Glob(filepath.Join(data, pattern))
 		require.NoError(t, err)
@@ -26,4 +23,28 @@ func TestPublishedCatalogsLoad(t *testing.T) {
 			assert.NotEmpty(t, catalog.Packages(), path)
 		}
 	}
+}
+
+// BenchmarkPublished is for profiles. The command load of the module test
+// compares whole processes, and needs no data.
+func BenchmarkPublished(b *testing.B) {
+	for _, name := range []string{"catalogs/community.json", "files/certified"} {
+		b.Run(filepath.Base(name), func(b *testing.B) {
+			source := fbc.Path(filepath.Join(dataFolder(b), name))
+			b.ReportAllocs()
+			for b.Loop() {
+				_, err := source.Load(b.Context())
+				require.NoError(b, err)
+			}
+		})
+	}
+}
+
+func dataFolder(tb testing.TB) string {
+	tb.Helper()
+	data := os.Getenv("OPSOLVE_DATA")
+	if data == "" {
+		tb.Skip("OPSOLVE_DATA is not set")
+	}
+	return data
 }

@@ -2,7 +2,6 @@ package document
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,11 +9,9 @@ import (
 	"io/fs"
 	"iter"
 	"path"
-	"runtime"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -48,6 +45,11 @@ func (f File) Documents(ctx context.Context) iter.Seq2[Document, error] {
 		var text []byte
 		done := make(chan error, 1)
 		go func() { // a pipe may block for ever, and must not hold up the caller
+			defer func() {
+				if cause := recover(); cause != nil { // from the caller's own reader, where it could not recover
+					done <- fmt.Errorf("reading it panicked: %v", cause)
+				}
+			}()
 			var err error
 			text, err = f.text()
 			done <- err
@@ -113,22 +115,4 @@ func fileError(name string, err error) error {
 		err = pathErr.Err
 	}
 	return fmt.Errorf("%s: %w", name, err)
-}
-
-// Map calls read on the files in parallel, and returns the results in their
-// order. The error is that of the first file to have one, whatever the timing.
-func Map[T any](files []File, read func(File) (T, error)) ([]T, error) {
-	results, errs := make([]T, len(files)), make([]error, len(files))
-	group, failed := errgroup.WithContext(context.Background())
-	group.SetLimit(min(runtime.GOMAXPROCS(0), 8)) // each holds a file in memory
-	for i := 0; i < len(files) && failed.Err() == nil; i++ {
-		group.Go(func() error {
-			results[i], errs[i] = read(files[i])
-			return errs[i]
-		})
-	}
-	if group.Wait() != nil {
-		return nil, cmp.Or(errs...)
-	}
-	return results, nil
 }

@@ -54,7 +54,7 @@ func (m *meter) Read(p []byte) (int, error) {
 		return 0, io.EOF // parseYAML knows which it was
 	}
 	n := copy(p, m.rest)
-	for _, mark := range []string{":", ",", "[", "{", "?", "#", "-"} {
+	for _, mark := range []string{":", ",", "[", "{", "?", "#", "- ", "-\t", "-\n", "-\r", "-\xc2", "-\xe2"} { // a dash, then any space or break
 		m.marks += bytes.Count(p[:n], []byte(mark))
 	}
 	m.rest = m.rest[n:]

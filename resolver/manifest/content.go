@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/opsolve/opsolve/internal/document"
+	"github.com/opsolve/opsolve/internal/printable"
 )
 
 // content is what one file holds.
@@ -30,16 +31,14 @@ type item struct {
 	object
 	kind  string
 	place string
-	fault error // about the first field that did not fit
+	text  []byte // as it was read
+	fault error  // about the first field that did not fit
 }
 
 // String names the object: Subscription demo/etcd.
 func (it item) String() string {
 	name := strings.TrimPrefix(it.GetNamespace()+"/"+cmp.Or(it.GetName(), "(no name)"), "/")
-	if quoted := fmt.Sprintf("%q", name); quoted[1:len(quoted)-1] != name {
-		name = quoted
-	}
-	return it.kind + " " + name
+	return it.kind + " " + printable.Line(printable.Clip(name, 400))
 }
 
 func readFile(ctx context.Context, f document.File, namespace string) (*content, error) {
@@ -51,7 +50,7 @@ func readFile(ctx context.Context, f document.File, namespace string) (*content,
 		if err != nil {
 			return nil, err
 		}
-		if _, isList := d.Items(); !isList && !d.IsObject() {
+		if !d.IsObject() && d.JSON.Kind() != '[' {
 			if !f.InFolder {
 				return nil, fmt.Errorf("%s: not a YAML or JSON object: %.60q", d.Place(), d.Text())
 			}
@@ -66,9 +65,13 @@ func readFile(ctx context.Context, f document.File, namespace string) (*content,
 
 // inChart reports whether a file is among the templates of a Helm chart.
 func inChart(file string) bool {
-	chart, _, found := strings.Cut("/"+filepath.ToSlash(absolute(file)), "/templates/")
-	_, err := os.Stat(filepath.Join(strings.TrimPrefix(chart, "/"), "Chart.yaml"))
-	return found && err == nil
+	for dir := filepath.Dir(absolute(file)); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if filepath.Base(dir) == "templates" {
+			_, err := os.Stat(filepath.Join(dir, "..", "Chart.yaml"))
+			return err == nil
+		}
+	}
+	return false
 }
 
 // maxListDepth bounds the work, since each level reads all the levels below it.
@@ -80,18 +83,13 @@ func (c *content) add(d document.Document, implied schema.GroupVersionKind, dept
 	apiVersion, name := d.Field("apiVersion").Text(), d.Field("kind").Text()
 	gvk := schema.FromAPIVersionAndKind(cmp.Or(apiVersion, implied.GroupVersion().String()), cmp.Or(name, implied.Kind))
 
-	items, isList := d.Items()
-	if !isList && (gvk.Kind == "" || strings.HasSuffix(gvk.Kind, "List") || strings.HasPrefix("List", gvk.Kind)) {
-		items, isList = d.Field("items").Items()
-		if isList && apiVersion != "" && !strings.HasSuffix(gvk.Kind, "List") {
-			// kubectl prints the kind after the items, so its lack is the one trace of a cut.
-			return fmt.Errorf("%s: a list of items has no whole kind: is the file cut off?", d.Place())
-		}
-		if value := d.Field("items").JSON; !isList && gvk.Kind == "List" && value != nil && value.Kind() != 'n' {
-			return fmt.Errorf(`%s: field "items" of a List must be a list`, d.Place())
-		}
-	}
-	if isList && depth == maxListDepth {
+	items, isList, err := itemsOf(d, gvk)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%s: %w", d.Place(), err)
+	case !isList:
+		c.addObject(d, gvk)
+	case depth == maxListDepth:
 		return fmt.Errorf("%s: lists are nested past the limit of %d levels", d.Place(), maxListDepth)
 	}
 	for _, item := range items {
@@ -99,10 +97,30 @@ func (c *content) add(d document.Document, implied schema.GroupVersionKind, dept
 			return err
 		}
 	}
-	if !isList {
-		c.addObject(d, gvk)
-	}
 	return nil
+}
+
+// itemsOf returns the items of a List or of a bare list, if d is one.
+func itemsOf(d document.Document, gvk schema.GroupVersionKind) ([]document.Document, bool, error) {
+	if !d.IsObject() {
+		items, isList := d.Items()
+		return items, isList, nil
+	}
+	whole := strings.HasSuffix(gvk.Kind, "List")
+	if !whole && !strings.HasPrefix("List", gvk.Kind) {
+		return nil, false, nil
+	}
+	field := d.Field("items")
+	items, isList := field.Items()
+	switch {
+	case !whole && field.JSON != nil && gvk.Version != "":
+		// kubectl prints the kind after the items, so its lack is the one trace of a cut.
+		return nil, false, errors.New("a list of items has no whole kind: is the file cut off?")
+	case gvk.Kind == "List" && !isList && field.JSON != nil && field.JSON.Kind() != 'n':
+		return nil, false, errors.New(`field "items" of a List must be a list`)
+	default:
+		return items, isList || whole, nil
+	}
 }
 
 func (c *content) addObject(d document.Document, gvk schema.GroupVersionKind) {
@@ -118,10 +136,10 @@ func (c *content) addObject(d document.Document, gvk schema.GroupVersionKind) {
 		} else {
 			value.SetNamespace("")
 		}
-		c.items = append(c.items, item{object: value, kind: gvk.Kind, place: d.Place(), fault: fault})
+		c.items = append(c.items, item{object: value, kind: gvk.Kind, place: d.Place(), text: d.JSON, fault: fault})
 	case known && k.group == olmGroup && gvk.Group == "":
 		c.warnf("%s: a %s is passed over, since its apiVersion is not of the form %s/VERSION", d.Place(), gvk.Kind, olmGroup)
-	case !known && gvk.Group == olmGroup && !slices.Contains([]string{"Operator", "OperatorCondition", "OLMConfig"}, gvk.Kind) && !strings.HasSuffix(gvk.Kind, "List"):
+	case !known && gvk.Group == olmGroup && !slices.Contains(unreadKinds, gvk.Kind):
 		c.warnf("%s: an object is passed over, since %s has no kind %.100q", d.Place(), olmGroup, gvk.Kind)
 	}
 }

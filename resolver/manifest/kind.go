@@ -53,6 +53,9 @@ var kinds = map[string]kind{
 	"APIService":               kindOf("apiregistration.k8s.io", clusterScoped, func(o *Objects) *[]*unstructured.Unstructured { return &o.APIServices }),
 }
 
+// unreadKinds are the rest of OLM's group. Any other kind there is a typing error.
+var unreadKinds = []string{"OLMConfig", "Operator", "OperatorCondition"}
+
 func kindOf[T any, P interface {
 	*T
 	object

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -33,7 +34,14 @@ func merge(contents []*content) (*Objects, error) {
 			}
 		}
 	}
-	slices.SortStableFunc(items, compareNames) // CatalogSources thus come before their ConfigMaps
+	// CatalogSources thus come before their ConfigMaps, and the order of the
+	// input does not decide which of two namesakes is kept.
+	slices.SortStableFunc(items, func(a, b item) int {
+		if order := compareNames(a, b); order != 0 {
+			return order
+		}
+		return bytes.Compare(a.text, b.text)
+	})
 
 	catalogs := sets.New[types.NamespacedName]()
 	var kept item
@@ -56,7 +64,7 @@ func merge(contents []*content) (*Objects, error) {
 			}
 		case equality.Semantic.DeepEqual(kept.object, it.object):
 		case decisive:
-			return nil, fmt.Errorf("%s is given twice, with different content: at %s and at %s", it, kept.place, it.place)
+			return nil, fmt.Errorf("%s is given twice, with different content: at %s and at %s", it, min(kept.place, it.place), max(kept.place, it.place))
 		default:
 			o.warnf("%s: %s is passed over, since it differs from the one at %s", it.place, it, kept.place)
 		}
