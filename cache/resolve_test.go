@@ -244,6 +244,8 @@ func disturb(t *testing.T, c *cache.Cache, key entity.CatalogKey, random *rand.R
 }
 
 // keepResolving checks that each result is just what its own snapshot implies.
+//
+//nolint:testifylint // require may not be used outside the test's own goroutine
 func keepResolving(t *testing.T, r *resolver.Resolver, from entity.CatalogKey, random *rand.Rand) {
 	request, newest := subscribed(from.Namespace, from), 0
 	for range 50 {

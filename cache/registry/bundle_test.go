@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"strconv"
 	"testing"
 
 	"github.com/operator-framework/operator-registry/pkg/api"
@@ -114,6 +115,23 @@ func TestInlineObjects(t *testing.T) {
 			assert.Equal(t, test.want == nil, platform.MetadataUnknown)
 			assert.Equal(t, test.want == nil, platform.MinKube == nil)
 			assert.True(t, b.RelatedImagesUnknown)
+		})
+	}
+}
+
+func TestBundleInSeveralChannels(t *testing.T) {
+	for name, images := range map[string][]string{"alike": {"a", "a", "a"}, "first differs": {"b", "a", "a"}, "last differs": {"a", "a", "b"}} {
+		t.Run(name, func(t *testing.T) {
+			content := newContent()
+			content.add(&api.Bundle{CsvName: "of no package"})
+			for i, image := range images {
+				content.add(&api.Bundle{PackageName: "app", ChannelName: strconv.Itoa(i), CsvName: "app.v1", Version: "1.0.0", BundlePath: image})
+			}
+			packages := entity.NewCatalog(content.spec()).Packages()
+			require.Len(t, packages, 1)
+			assert.Len(t, packages[0].Channels, 3)
+			require.Len(t, packages[0].Bundles, 1)
+			assert.Equal(t, name == "alike", len(packages[0].Bundles[0].Defects) == 0)
 		})
 	}
 }

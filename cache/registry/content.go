@@ -2,6 +2,7 @@ package registry
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/operator-framework/operator-registry/pkg/api"
@@ -20,13 +21,14 @@ const (
 // content gathers a server's messages into a catalog.
 type content struct {
 	packages map[string]*servedPackage
-	bundles  []entity.BundleSpec // once for each channel; the catalog counts them once
+	bundles  []entity.BundleSpec
 	size     int
 }
 
 type servedPackage struct {
 	name     string
 	channels map[string][]entity.EntrySpec
+	bundles  map[string]int // indexes into content.bundles
 
 	// The outcome of GetPackage.
 	details *api.Package
@@ -48,7 +50,7 @@ func (c *content) add(b *api.Bundle) (p *servedPackage, first bool) {
 	}
 	p, known := c.packages[name]
 	if !known {
-		p = &servedPackage{name: name, channels: map[string][]entity.EntrySpec{}}
+		p = &servedPackage{name: name, channels: map[string][]entity.EntrySpec{}, bundles: map[string]int{}}
 		c.packages[name] = p
 	}
 	p.channels[b.GetChannelName()] = append(p.channels[b.GetChannelName()], entity.EntrySpec{
@@ -57,7 +59,14 @@ func (c *content) add(b *api.Bundle) (p *servedPackage, first bool) {
 		Skips:     slices.DeleteFunc(b.GetSkips(), func(name string) bool { return name == "" }),
 		SkipRange: b.GetSkipRange(),
 	})
-	c.bundles = append(c.bundles, bundleSpec(b))
+
+	// A bundle arrives once for each of its channels. Copies that differ are
+	// all kept, so that the catalog calls it a defect whichever came first.
+	spec := bundleSpec(b)
+	if i, seen := p.bundles[spec.Name]; !seen || !reflect.DeepEqual(&spec, &c.bundles[i]) {
+		p.bundles[spec.Name] = len(c.bundles)
+		c.bundles = append(c.bundles, spec)
+	}
 	return p, !known
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"io/fs"
 	"net"
+	"sync"
 	"testing"
 
 	"github.com/operator-framework/operator-registry/pkg/api"
@@ -27,7 +28,7 @@ type Server struct {
 	options []grpc.ServerOption
 	content cache.Cache
 	running *grpc.Server // nil while stopped
-	served  chan error
+	serving sync.WaitGroup
 }
 
 // Serve starts a server of the file-based catalog in files, such as
@@ -70,16 +71,15 @@ func (s *Server) Start() {
 	running := grpc.NewServer(append([]grpc.ServerOption{grpc.WaitForHandlers(true)}, s.options...)...)
 	api.RegisterRegistryServer(running, server.NewRegistryServer(s.content))
 	grpc_health_v1.RegisterHealthServer(running, health.NewServer())
-	served := make(chan error, 1)
-	go func() { served <- running.Serve(listener) }()
-	s.running, s.served = running, served
+	s.serving.Go(func() { _ = running.Serve(listener) }) // fails only if Stop came first
+	s.running = running
 }
 
 // Stop closes the port and cuts every connection, as a killed pod does.
 func (s *Server) Stop() {
 	if s.running != nil {
 		s.running.Stop()
-		<-s.served
+		s.serving.Wait()
 		s.running = nil
 	}
 }
