@@ -14,6 +14,7 @@ import (
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/internal/csvbundle"
 	"github.com/opsolve/opsolve/internal/document"
+	"github.com/opsolve/opsolve/internal/kubeobject"
 )
 
 var foldNames = json.MatchCaseInsensitiveNames(true) // as OLM's server does
@@ -27,7 +28,7 @@ type release struct {
 }
 
 func (b *builder) addCSV(d document.Document) error {
-	csv, fault := document.Decode[v1alpha1.ClusterServiceVersion](d, foldNames)
+	csv, fault := kubeobject.Decode[v1alpha1.ClusterServiceVersion](d, foldNames)
 	if csv.Name == "" {
 		return cmp.Or(fault, errors.New("it has no metadata.name"))
 	}

@@ -25,7 +25,8 @@ func Decode[T any](d Document, options ...json.Options) (*T, error) {
 		return value, nil // nearly always, and at twice the speed of what follows
 	}
 
-	options = append(options, asWritten)
+	given, _ := json.GetOption(json.JoinOptions(options...), json.WithUnmarshalers)
+	options = append(options, json.WithUnmarshalers(json.JoinUnmarshalers(given, asWritten)))
 	value = new(T)
 	err := json.Unmarshal(d.JSON, value, options...)
 	if err == nil {
@@ -33,19 +34,19 @@ func Decode[T any](d Document, options ...json.Options) (*T, error) {
 	}
 
 	value = new(T)
-	pastFaults := append(options, jsonv1.ReportErrorsWithLegacySemantics(true), jsontext.AllowDuplicateNames(true))
-	_ = json.Unmarshal(d.JSON, value, pastFaults...) // err tells of the first fault
+	options = append(options, jsonv1.ReportErrorsWithLegacySemantics(true), jsontext.AllowDuplicateNames(true))
+	_ = json.Unmarshal(d.JSON, value, options...) // it goes on past faults, and err tells of the first
 	return value, d.describe(err)
 }
 
-var asWritten = json.WithUnmarshalers(json.JoinUnmarshalers(
+var asWritten = json.JoinUnmarshalers(
 	json.UnmarshalFromFunc(readText),
 	json.UnmarshalFromFunc(readVersion),
 	json.UnmarshalFromFunc(readSpelled[bool]),
 	json.UnmarshalFromFunc(readSpelled[int]),
 	json.UnmarshalFromFunc(readSpelled[int32]),
 	json.UnmarshalFromFunc(readSpelled[int64]),
-))
+)
 
 func isBare(kind jsontext.Kind) bool { return kind == '0' || kind == 't' || kind == 'f' }
 

@@ -1,6 +1,8 @@
 package document
 
 import (
+	"strings"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/opsolve/opsolve/entity"
@@ -10,6 +12,6 @@ import (
 // text of fault. A bundle that has it gets a defect that quotes the text, and
 // so is never chosen.
 func FaultProperty(fault error) entity.Property {
-	value, _ := jsontext.AppendQuote(nil, fault.Error()) // it replaces invalid UTF-8, and reports only that
+	value, _ := jsontext.AppendQuote(nil, strings.NewReplacer(`"`, "", "`", "").Replace(fault.Error())) // it replaces invalid UTF-8, and reports only that
 	return entity.Property{Type: entity.PropertyRequiredPackage, Value: value}
 }

@@ -107,7 +107,7 @@ func itemsOf(d document.Document, gvk schema.GroupVersionKind) ([]document.Docum
 		return items, isList, nil
 	}
 	whole := strings.HasSuffix(gvk.Kind, "List")
-	if !whole && !strings.HasPrefix("List", gvk.Kind) {
+	if !whole && !slices.Contains([]string{"", "L", "Li", "Lis"}, gvk.Kind) {
 		return nil, false, nil
 	}
 	field := d.Field("items")

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/opsolve/opsolve/internal/document"
+	"github.com/opsolve/opsolve/internal/kubeobject"
 )
 
 type object interface {
@@ -64,7 +65,7 @@ func kindOf[T any, P interface {
 		group:      group,
 		namespaced: namespaced,
 		decode: func(d document.Document) (object, error) {
-			value, err := document.Decode[T](d)
+			value, err := kubeobject.Decode[T](d)
 			return P(value), err
 		},
 		add: func(o *Objects, value object) { *list(o) = append(*list(o), value.(P)) },

@@ -156,6 +156,18 @@ status: {phase: Succeeded}`)
 	assert.Contains(t, got.Warnings[0], `ClusterServiceVersion default/kv.v1 is read only in part: field "spec.version"`)
 }
 
+func TestUpdateStrategies(t *testing.T) {
+	for strategy, want := range map[string]string{"{}": "", "{registryPoll: null}": "", "{poll: 1}": "", "{registryPoll: {interval: 10m}}": "10m"} {
+		got, err := readText(t, olm+"kind: CatalogSource\nmetadata: {name: a}\nspec: {priority: 010, updateStrategy: "+strategy+"}")
+		require.NoError(t, err)
+		if poll := got.CatalogSources[0].Spec.UpdateStrategy.RegistryPoll; want == "" {
+			assert.Nil(t, poll)
+		} else {
+			assert.Equal(t, want, poll.RawInterval)
+		}
+	}
+}
+
 func TestEveryKindAndItsRequests(t *testing.T) {
 	var text strings.Builder
 	for apiVersion, kinds := range map[string]string{
