@@ -1,0 +1,224 @@
+package resolvertest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/blang/semver/v4"
+	"github.com/google/shlex"
+	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/csvbundle"
+	"github.com/opsolve/opsolve/resolver"
+)
+
+const (
+	namespace      = "demo"
+	defaultCatalog = "olm/main"
+)
+
+// declarations is what the lines so far have declared.
+type declarations struct {
+	request  resolver.Request
+	catalogs []*catalog
+	csvLines []line // as request.CSVs
+	names    map[string]bool
+}
+
+var forms = map[string]form{
+	"catalog": {args: []string{"NAMESPACE/NAME"}, single: []string{"priority"}, declare: (*declarations).catalog},
+	"bundle": {
+		args: []string{"PACKAGE", "VERSION"}, single: []string{"replaces", "skipRange"},
+		repeated: append([]string{"channel", "skips"}, propertyKeys...), declare: (*declarations).bundle,
+	},
+	"csv": {args: []string{"PACKAGE", "VERSION"}, single: []string{"phase", "replaces"}, repeated: propertyKeys, declare: (*declarations).csv},
+	"subscription": {
+		args: []string{"PACKAGE"}, single: []string{"name", "source", "channel", "start", "installed"}, declare: (*declarations).subscription,
+	},
+}
+
+func parse(text string) (*declarations, error) {
+	d := &declarations{names: map[string]bool{}}
+	d.request.Namespace = namespace
+	d.request.OperatorGroups = []*operatorsv1.OperatorGroup{{ObjectMeta: objectMeta(namespace, "default")}}
+	for i, text := range strings.Split(text, "\n") {
+		if err := d.line(text); err != nil {
+			return nil, fmt.Errorf("line %d: %q: %w", i+1, strings.TrimSpace(text), err)
+		}
+	}
+	return d, d.finish()
+}
+
+func (d *declarations) line(text string) error {
+	words, err := shlex.Split(text)
+	if err != nil || len(words) == 0 {
+		return err
+	}
+	form, ok := forms[words[0]]
+	if !ok {
+		return errors.New("it must start with catalog, bundle, csv or subscription")
+	}
+	l, err := form.parse(words[1:])
+	if err != nil {
+		return err
+	}
+	if err := l.checkValues(); err != nil {
+		return err
+	}
+	return form.declare(d, l)
+}
+
+// claim makes sure that a thing is declared only once.
+func (d *declarations) claim(thing string) error {
+	if d.names[thing] {
+		return errors.New(thing + " is declared twice")
+	}
+	d.names[thing] = true
+	return nil
+}
+
+func objectMeta(namespace, name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: namespace, Name: name, UID: types.UID("uid-" + name)}
+}
+
+func (d *declarations) catalog(l line) error {
+	c := &catalog{places: map[[2]string]int{}}
+	if err := c.key.UnmarshalText([]byte(l.args[0])); err != nil {
+		return err
+	}
+	priority, err := strconv.Atoi(cmp.Or(l.get("priority"), "0"))
+	if err != nil {
+		return errors.New("priority is not a whole number")
+	}
+	d.catalogs = append(d.catalogs, c)
+	d.request.CatalogSources = append(d.request.CatalogSources, &v1alpha1.CatalogSource{
+		ObjectMeta: objectMeta(c.key.Namespace, c.key.Name),
+		Spec:       v1alpha1.CatalogSourceSpec{SourceType: v1alpha1.SourceTypeGrpc, Image: "registry.example/" + c.key.Name, Priority: priority},
+	})
+	return d.claim("catalog " + c.key.String())
+}
+
+func (d *declarations) bundle(l line) error {
+	if len(d.catalogs) == 0 {
+		if err := d.catalog(line{args: []string{defaultCatalog}}); err != nil {
+			return err
+		}
+	}
+	properties, err := l.properties()
+	if err != nil {
+		return err
+	}
+	c := d.catalogs[len(d.catalogs)-1]
+	c.add(l, properties)
+	return d.claim("bundle " + l.release(l.args[1]) + " of " + c.key.String())
+}
+
+func (d *declarations) csv(l line) error {
+	if _, err := l.properties(); err != nil {
+		return err
+	}
+	csv := &v1alpha1.ClusterServiceVersion{ObjectMeta: objectMeta(namespace, l.release(l.args[1]))}
+	csv.Spec.Version.Version = semver.MustParse(l.args[1]) // checked with the line's other versions
+	csv.Spec.Replaces = l.release(l.get("replaces"))
+	csv.Status.Phase = cmp.Or(v1alpha1.ClusterServiceVersionPhase(l.get("phase")), v1alpha1.CSVPhaseSucceeded)
+	d.request.CSVs, d.csvLines = append(d.request.CSVs, csv), append(d.csvLines, l)
+	return d.claim("csv " + csv.Name)
+}
+
+func (d *declarations) subscription(l line) error {
+	var source entity.CatalogKey
+	if text := l.get("source"); text != "" {
+		if err := source.UnmarshalText([]byte(text)); err != nil {
+			return err
+		}
+	}
+	installed := l.release(l.get("installed"))
+	sub := &v1alpha1.Subscription{
+		ObjectMeta: objectMeta(namespace, cmp.Or(l.get("name"), l.args[0])),
+		Spec: &v1alpha1.SubscriptionSpec{
+			Package: l.args[0], Channel: l.get("channel"), StartingCSV: l.release(l.get("start")),
+			CatalogSource: source.Name, CatalogSourceNamespace: source.Namespace,
+		},
+		Status: v1alpha1.SubscriptionStatus{CurrentCSV: installed, InstalledCSV: installed},
+	}
+	d.request.Subscriptions = append(d.request.Subscriptions, sub)
+	return d.claim("subscription " + sub.Name)
+}
+
+// finish fills in what depends on lines that may come later.
+func (d *declarations) finish() error {
+	first := defaultCatalog
+	if len(d.catalogs) > 0 {
+		first = d.catalogs[0].key.String()
+	}
+	for _, sub := range d.request.Subscriptions {
+		if sub.Spec.CatalogSource == "" {
+			sub.Spec.CatalogSourceNamespace, sub.Spec.CatalogSource, _ = strings.Cut(first, "/")
+		}
+	}
+
+	published := map[string][]entity.Property{}
+	for _, c := range slices.Backward(d.catalogs) {
+		for _, b := range c.Bundles {
+			published[b.Name] = b.Properties
+		}
+	}
+	for i, csv := range d.request.CSVs {
+		inherited, ok := published[csv.Name]
+		if !ok {
+			inherited = []entity.Property{d.csvLines[i].packageProperty()}
+		}
+		own, _ := d.csvLines[i].properties() // checked when the line was read
+		annotation, err := csvbundle.Annotation(slices.Concat(inherited, own))
+		if err != nil {
+			return fmt.Errorf("csv %s: %w", csv.Name, err)
+		}
+		csv.Annotations = map[string]string{csvbundle.PropertiesAnnotation: annotation}
+	}
+	return nil
+}
+
+// A catalog collects bundle lines.
+type catalog struct {
+	entity.CatalogSpec
+	key    entity.CatalogKey
+	places map[[2]string]int // in Channels, by package and channel; by package alone once it is declared
+}
+
+func (c *catalog) add(l line, properties []entity.Property) {
+	pkg, version := l.args[0], l.args[1]
+	entry := entity.EntrySpec{Name: l.release(version), Replaces: l.release(l.get("replaces")), SkipRange: l.get("skipRange")}
+	for _, skipped := range l.all("skips") {
+		entry.Skips = append(entry.Skips, l.release(skipped))
+	}
+	c.Bundles = append(c.Bundles, entity.BundleSpec{
+		Package: pkg, Name: entry.Name, Image: "registry.example/" + pkg + ":" + version,
+		Properties: append([]entity.Property{l.packageProperty()}, properties...),
+	})
+
+	channels := l.all("channel")
+	if len(channels) == 0 {
+		channels = []string{"stable"}
+	}
+	if _, declared := c.places[[2]string{pkg}]; !declared {
+		c.places[[2]string{pkg}] = len(c.Channels)
+		c.Packages = append(c.Packages, entity.PackageSpec{Name: pkg, DefaultChannel: channels[0]})
+	}
+	for _, name := range channels {
+		place, ok := c.places[[2]string{pkg, name}]
+		if !ok {
+			place = len(c.Channels)
+			c.places[[2]string{pkg, name}] = place
+			c.Channels = append(c.Channels, entity.ChannelSpec{Package: pkg, Name: name})
+		}
+		c.Channels[place].Entries = append(c.Channels[place].Entries, entry)
+	}
+}
