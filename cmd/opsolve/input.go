@@ -31,6 +31,28 @@ func (j *job) readObjects(ctx context.Context) (*manifest.Objects, error) {
 	return objects, nil
 }
 
+// readCatalogs loads all the catalogs that the flags name, for a command that
+// resolves no namespace. The status is exitError if one cannot be read.
+func (j *job) readCatalogs(ctx context.Context) (*cache.Snapshot, exitStatus, error) {
+	objects, err := j.readObjects(ctx)
+	if err != nil {
+		return nil, exitError, err
+	}
+	snapshot, err := j.loadCatalogs(ctx, objects, func(namespace string) bool {
+		return j.namespace == "" || namespace == j.namespace || slices.Contains(*j.globalNamespaces, namespace)
+	})
+	switch {
+	case err != nil:
+		return nil, exitError, err
+	case len(snapshot.Sources()) == 0:
+		return nil, exitError, errors.New("no catalog was given: add --catalog NAMESPACE/NAME=LOCATION")
+	case slices.ContainsFunc(snapshot.Sources(), func(s cache.Status) bool { return s.Err != nil }):
+		return snapshot, exitError, nil
+	default:
+		return snapshot, exitOK, nil
+	}
+}
+
 // A cluster is the namespaces to resolve, all on one snapshot of the catalogs.
 type cluster struct {
 	resolver *resolver.Resolver
