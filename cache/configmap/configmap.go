@@ -9,6 +9,7 @@
 package configmap
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,17 +61,20 @@ func read(ctx context.Context, data map[string]string) (entity.CatalogSpec, erro
 }
 
 func eachItem(ctx context.Context, key, text string, add func(document.Document) error) error {
+	number := 0
 	for d, err := range document.Stream(key, strings.NewReader(text)).Documents(ctx) {
 		if err != nil {
 			return err
 		}
-		items, isList := d.Items()
-		if !isList {
+		if !d.IsList() {
 			return fmt.Errorf("%s: it must be a list", d.Place())
 		}
-		for i, item := range items {
-			if err := add(item); err != nil {
-				return fmt.Errorf("%s: item %d: %w", key, i+1, err)
+		for item := range d.Items() {
+			if number++; number > document.MaxPerFile {
+				return fmt.Errorf("%s: %w", key, document.ErrTooMany)
+			}
+			if err := cmp.Or(ctx.Err(), add(item)); err != nil {
+				return fmt.Errorf("%s: item %d: %w", key, number, err)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package fbc
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -20,8 +21,9 @@ const (
 )
 
 const (
-	maxBlobBytes = 64 << 20 // many times a large bundle with all its objects inline
-	batchSize    = 512      // blobs, so that one large file is decoded in parallel too
+	maxBlobBytes  = 64 << 20  // many times a large bundle with all its objects inline
+	maxBlobCommas = 2_000_000 // since a short entry takes far more memory than text
+	batchSize     = 512       // blobs, so that one large file is decoded in parallel too
 )
 
 // content is what part of a catalog says.
@@ -67,10 +69,14 @@ func readFile(ctx context.Context, f document.File) (*content, error) {
 		if err != nil {
 			return nil, err
 		}
-		if items, isList := d.Items(); isList {
-			blobs = append(blobs, items...)
-		} else {
-			blobs = append(blobs, d)
+		items := d.Items()
+		if !d.IsList() {
+			items = slices.Values([]document.Document{d})
+		}
+		for blob := range items {
+			if blobs = append(blobs, blob); len(blobs) > document.MaxPerFile {
+				return nil, fmt.Errorf("%s: %w", blob.Place(), document.ErrTooMany)
+			}
 		}
 	}
 
@@ -110,8 +116,8 @@ func readBlobs(ctx context.Context, blobs []document.Document) (*content, error)
 var errNoSchema = errors.New("a blob has no whole schema: is the file cut off?")
 
 func (r *reader) add(d document.Document) error {
-	if len(d.JSON) > maxBlobBytes {
-		return fmt.Errorf("a blob is past the limit of %d MiB", maxBlobBytes>>20)
+	if len(d.JSON) > maxBlobBytes || bytes.Count(d.JSON, []byte{','}) > maxBlobCommas {
+		return fmt.Errorf("a blob is past the limit of %d MiB or %d entries", maxBlobBytes>>20, maxBlobCommas)
 	}
 	schema := d.Field("schema").Text()
 	r.hasBlobs = r.hasBlobs || schema != ""

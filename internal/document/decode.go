@@ -96,11 +96,15 @@ func (d Document) describe(err error) error {
 
 func (d Document) at(pointer jsontext.Pointer) Document {
 	for token := range pointer.Tokens() {
-		items, _ := d.Items()
-		if i, err := strconv.Atoi(token); err == nil && 0 <= i && i < len(items) {
-			d = items[i]
-		} else {
+		if !d.IsList() {
 			d = d.Field(token)
+			continue
+		}
+		before, _ := strconv.Atoi(token)
+		for d = range d.Items() {
+			if before--; before < 0 {
+				break
+			}
 		}
 	}
 	return d

@@ -9,6 +9,7 @@ package document
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -18,9 +19,16 @@ import (
 const (
 	maxFileBytes  = 512 << 20
 	maxAliasBytes = 16 << 20  // that the aliases of one YAML file expand to
+	maxYAMLBytes  = 128 << 20 // in one document
 	maxYAMLMarks  = 2_000_000 // in one document; see meter
 	maxDepth      = 10_000    // as in the JSON decoder and the YAML parser
 )
+
+// MaxPerFile is how many documents and items of lists a reader takes from one file.
+const MaxPerFile = 1_000_000
+
+// ErrTooMany is the cause when a file has more than [MaxPerFile].
+var ErrTooMany = fmt.Errorf("the file is past the limit of %d documents and items", MaxPerFile)
 
 // A Document is one value of a file.
 type Document struct {
@@ -39,6 +47,9 @@ func (d Document) Place() string { return fmt.Sprintf("%s:%d", d.File, d.Line) }
 
 // IsObject reports whether d is an object: not a list, and not a scalar.
 func (d Document) IsObject() bool { return d.JSON.Kind() == '{' }
+
+// IsList reports whether d is a list.
+func (d Document) IsList() bool { return d.JSON.Kind() == '[' }
 
 // Field returns the value of a field of d, whatever the case of its name, and
 // reads no further. If there is no such field, the result has no JSON.
@@ -69,18 +80,20 @@ func (d Document) Text() string {
 	}
 }
 
-// Items returns the items of a list, and false if d is not one.
-func (d Document) Items() ([]Document, bool) {
-	if d.JSON.Kind() != '[' {
-		return nil, false
+// Items yields the items of a list, and nothing if d is not one.
+func (d Document) Items() iter.Seq[Document] {
+	return func(yield func(Document) bool) {
+		if !d.IsList() {
+			return
+		}
+		dec := newDecoder(d.JSON)
+		_, _ = dec.ReadToken() // the bracket
+		for value := next(dec, d.JSON); value != nil; value = next(dec, d.JSON) {
+			if !yield(d.with(value)) {
+				return
+			}
+		}
 	}
-	var items []Document
-	dec := newDecoder(d.JSON)
-	_, _ = dec.ReadToken() // the bracket
-	for value := next(dec, d.JSON); value != nil; value = next(dec, d.JSON) {
-		items = append(items, d.with(value))
-	}
-	return items, true
 }
 
 func (d Document) with(value jsontext.Value) Document {

@@ -20,7 +20,7 @@ func parseYAML(ctx context.Context, file string, text []byte, emit func(Document
 	var c converter
 	for {
 		var root yaml.Node
-		input.marks = 0
+		input.marks, input.size = 0, 0
 		err := loader.Load(&root)
 		if err == nil {
 			err = c.document(&root)
@@ -28,8 +28,9 @@ func parseYAML(ctx context.Context, file string, text []byte, emit func(Document
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case input.marks > maxYAMLMarks:
-			return &SyntaxError{File: file, Cause: fmt.Sprintf("a YAML document is past the limit of %d entries: split it, or save it as JSON", maxYAMLMarks)}
+		case input.isSpent():
+			cause := fmt.Sprintf("a YAML document is past the limit of %d entries or %d MiB: split it, or save it as JSON", maxYAMLMarks, maxYAMLBytes>>20)
+			return &SyntaxError{File: file, Cause: cause}
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
@@ -44,20 +45,23 @@ func parseYAML(ctx context.Context, file string, text []byte, emit func(Document
 // some 200 bytes a node and cannot be stopped in any other way. It counts the
 // marks that can introduce a node or a comment, and so bounds their number.
 type meter struct {
-	ctx   context.Context
-	rest  []byte
-	marks int
+	ctx  context.Context
+	rest []byte
+
+	marks, size int // of the current document
 }
 
+func (m *meter) isSpent() bool { return m.marks > maxYAMLMarks || m.size > maxYAMLBytes }
+
 func (m *meter) Read(p []byte) (int, error) {
-	if len(m.rest) == 0 || m.marks > maxYAMLMarks || m.ctx.Err() != nil {
+	if len(m.rest) == 0 || m.isSpent() || m.ctx.Err() != nil {
 		return 0, io.EOF // parseYAML knows which it was
 	}
 	n := copy(p, m.rest)
 	for _, mark := range []string{":", ",", "[", "{", "?", "#", "- ", "-\t", "-\n", "-\r", "-\xc2", "-\xe2"} { // a dash, then any space or break
 		m.marks += bytes.Count(p[:n], []byte(mark))
 	}
-	m.rest = m.rest[n:]
+	m.rest, m.size = m.rest[n:], m.size+n
 	return n, nil
 }
 

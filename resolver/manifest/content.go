@@ -21,6 +21,7 @@ type content struct {
 	file      document.File
 	namespace string // for objects that name none
 
+	seen     int // documents and items, of any kind
 	items    []item
 	patches  []string // the absolute paths of the files that it names as patches
 	warnings []string
@@ -50,13 +51,13 @@ func readFile(ctx context.Context, f document.File, namespace string) (*content,
 		if err != nil {
 			return nil, err
 		}
-		if !d.IsObject() && d.JSON.Kind() != '[' {
+		if !d.IsObject() && !d.IsList() {
 			if !f.InFolder {
 				return nil, fmt.Errorf("%s: not a YAML or JSON object: %.60q", d.Place(), d.Text())
 			}
 			c.warnf("%s: passed over, since it is not a YAML or JSON object", d.Place())
 		}
-		if err := c.add(d, schema.GroupVersionKind{}, 0); err != nil {
+		if err := c.add(ctx, d, schema.GroupVersionKind{}, 0); err != nil {
 			return nil, err
 		}
 	}
@@ -79,48 +80,46 @@ const maxListDepth = 8
 
 // add takes a document, or the items of one that is a list. Items that do not
 // say what they are have the implied type, as in a SubscriptionList.
-func (c *content) add(d document.Document, implied schema.GroupVersionKind, depth int) error {
-	apiVersion, name := d.Field("apiVersion").Text(), d.Field("kind").Text()
-	gvk := schema.FromAPIVersionAndKind(cmp.Or(apiVersion, implied.GroupVersion().String()), cmp.Or(name, implied.Kind))
-
-	items, isList, err := itemsOf(d, gvk)
+func (c *content) add(ctx context.Context, d document.Document, implied schema.GroupVersionKind, depth int) error {
+	gvk := schema.FromAPIVersionAndKind(
+		cmp.Or(d.Field("apiVersion").Text(), implied.GroupVersion().String()),
+		cmp.Or(d.Field("kind").Text(), implied.Kind))
+	list, isList, err := listIn(d, gvk)
+	c.seen++
 	switch {
-	case err != nil:
-		return fmt.Errorf("%s: %w", d.Place(), err)
+	case err != nil || ctx.Err() != nil:
+		return fmt.Errorf("%s: %w", d.Place(), cmp.Or(err, ctx.Err()))
+	case c.seen > document.MaxPerFile:
+		return fmt.Errorf("%s: %w", d.Place(), document.ErrTooMany)
 	case !isList:
 		c.addObject(d, gvk)
+		return nil
 	case depth == maxListDepth:
 		return fmt.Errorf("%s: lists are nested past the limit of %d levels", d.Place(), maxListDepth)
 	}
-	for _, item := range items {
-		if err := c.add(item, gvk.GroupVersion().WithKind(strings.TrimSuffix(gvk.Kind, "List")), depth+1); err != nil {
+	for item := range list.Items() {
+		if err := c.add(ctx, item, gvk.GroupVersion().WithKind(strings.TrimSuffix(gvk.Kind, "List")), depth+1); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// itemsOf returns the items of a List or of a bare list, if d is one.
-func itemsOf(d document.Document, gvk schema.GroupVersionKind) ([]document.Document, bool, error) {
-	if !d.IsObject() {
-		items, isList := d.Items()
-		return items, isList, nil
-	}
+// listIn returns the items of a List, or d itself if it is a bare list.
+func listIn(d document.Document, gvk schema.GroupVersionKind) (list document.Document, isList bool, err error) {
 	whole := strings.HasSuffix(gvk.Kind, "List")
-	if !whole && !slices.Contains([]string{"", "L", "Li", "Lis"}, gvk.Kind) {
-		return nil, false, nil
+	if !d.IsObject() || !whole && !slices.Contains([]string{"", "L", "Li", "Lis"}, gvk.Kind) {
+		return d, d.IsList(), nil
 	}
-	field := d.Field("items")
-	items, isList := field.Items()
+	list = d.Field("items")
 	switch {
-	case !whole && field.JSON != nil && gvk.Version != "":
+	case !whole && list.JSON != nil && gvk.Version != "":
 		// kubectl prints the kind after the items, so its lack is the one trace of a cut.
-		return nil, false, errors.New("a list of items has no whole kind: is the file cut off?")
-	case gvk.Kind == "List" && !isList && field.JSON != nil && field.JSON.Kind() != 'n':
-		return nil, false, errors.New(`field "items" of a List must be a list`)
-	default:
-		return items, isList || whole, nil
+		err = errors.New("a list of items has no whole kind: is the file cut off?")
+	case gvk.Kind == "List" && (list.IsObject() || list.Text() != ""):
+		err = errors.New(`field "items" of a List must be a list`)
 	}
+	return list, whole || list.IsList(), err
 }
 
 func (c *content) addObject(d document.Document, gvk schema.GroupVersionKind) {

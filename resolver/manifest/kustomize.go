@@ -19,8 +19,7 @@ func isKustomization(file string, gvk schema.GroupVersionKind) bool {
 func patchesOf(kustomization document.Document) []string {
 	var files []string
 	for _, field := range []string{"patches", "patchesStrategicMerge"} {
-		patches, _ := kustomization.Field(field).Items()
-		for _, patch := range patches {
+		for patch := range kustomization.Field(field).Items() {
 			if patch.IsObject() {
 				patch = patch.Field("path")
 			}
