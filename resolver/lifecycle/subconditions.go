@@ -8,6 +8,8 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/opsolve/opsolve/internal/printable"
 )
 
 // maxConditionBytes bounds a message, which may quote a catalog or a server.
@@ -16,11 +18,7 @@ const maxConditionBytes = 8 << 10
 // storableMessage returns text in a form that the API server gives back
 // unchanged. Any other would differ on every pass, and be written again.
 func storableMessage(text string) string {
-	text = strings.ToValidUTF8(text, "\uFFFD")
-	if len(text) > maxConditionBytes {
-		text = strings.ToValidUTF8(text[:maxConditionBytes-len("...")], "") + "..."
-	}
-	return text
+	return printable.Clip(strings.ToValidUTF8(text, "\uFFFD"), maxConditionBytes)
 }
 
 // setCondition makes a condition of s true.
