@@ -11,6 +11,7 @@ import (
 
 	"github.com/opsolve/opsolve/internal/csvbundle"
 	"github.com/opsolve/opsolve/resolver"
+	"github.com/opsolve/opsolve/resolver/internal/generated"
 )
 
 // A plan waits, then runs, and ends Complete or Failed.
@@ -205,7 +206,8 @@ func (p *subscriptionPass) addChange(plan *v1alpha1.InstallPlan, change *resolve
 		plan.Status.Plan = append(plan.Status.Plan, steps...)
 	}
 	if len(change.Subscriptions) == 0 {
-		plan.Status.Plan = append(plan.Status.Plan, p.generatedSubscription(source, change))
+		sub := generated.Subscription(source.namespace, change, func(name string) bool { return p.subsByName[name] != nil })
+		plan.Status.Plan = append(plan.Status.Plan, source.step(v1alpha1.SchemeGroupVersion.WithKind(v1alpha1.SubscriptionKind), sub.Name, sub))
 	}
 	return nil
 }
