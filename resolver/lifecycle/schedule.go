@@ -44,10 +44,11 @@ func (p *subscriptionPass) schedule() {
 	}
 }
 
-// wantedChanges returns the resolution's changes, less the groups that only
-// Subscriptions being deleted ask for.
+// wantedChanges returns the resolution's changes, less those that only
+// Subscriptions being deleted ask for. Such an upgrade stays if its group does,
+// since the others may be possible only with it.
 func (p *subscriptionPass) wantedChanges() []*resolver.Change {
-	asked, wanted := map[int]bool{}, map[int]bool{}
+	asked, wanted := map[int]bool{}, map[int]bool{} // groups, by any Subscription and by a live one
 	for i, change := range p.Result.Changes {
 		for _, s := range p.takers(&change) {
 			s.change = &p.Result.Changes[i]
@@ -55,12 +56,19 @@ func (p *subscriptionPass) wantedChanges() []*resolver.Change {
 		}
 		asked[change.Group] = asked[change.Group] || len(change.Subscriptions) > 0
 	}
+
 	var changes []*resolver.Change
-	for i, change := range p.Result.Changes {
-		if wanted[change.Group] || !asked[change.Group] {
+	dropped := map[string]bool{}
+	for i, change := range slices.Backward(p.Result.Changes) { // dependants first
+		required := slices.ContainsFunc(change.RequiredBy, func(d resolver.Dependent) bool { return !dropped[d.Bundle] })
+		needed := required || change.Replaces != "" || len(p.takers(&change)) > 0
+		if needed && (wanted[change.Group] || !asked[change.Group]) {
 			changes = append(changes, &p.Result.Changes[i])
+		} else {
+			dropped[change.Bundle] = true
 		}
 	}
+	slices.Reverse(changes)
 	return changes
 }
 

@@ -108,6 +108,11 @@ func TestNewPlans(t *testing.T) {
 			w.subscribe("app", manual, terminating)
 			w.expect("a UpgradePending wants a.v1 #1 InstallPlanPending", "app -", "#1 a.v1 Installing of a")
 		},
+		"a Subscription being deleted does not ride on its dependency": func(w *world) {
+			w.subscribe("db")
+			w.subscribe("app", terminating)
+			w.expect("app -", "db UpgradePending wants db.v1 #1 InstallPlanPending", "#1 db.v1 Installing of db")
+		},
 		"split plans": func(w *world) {
 			w.split = true
 			w.subscribe("app")
@@ -259,7 +264,7 @@ func TestRunningPlans(t *testing.T) {
 			w.run()
 			assert.Equal(w, "a.v2", w.subs["a"].Status.InstalledCSV)
 		},
-		"nor another version of its dependency": func(w *world) {
+		"no other version of its dependency is installed beside it": func(w *world) {
 			w.subscribe("app")
 			w.settle()
 			w.publish("db.v2")
