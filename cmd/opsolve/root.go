@@ -39,6 +39,7 @@ error; 2 bad usage, bad input or an unreadable catalog.`,
 	newJob := func() *job { return &job{console: c, globalNamespaces: global} }
 	root.AddCommand(
 		newResolveCommand(newJob()),
+		newPlanCommand(newJob()),
 		newPathCommand(newJob()),
 		newCheckCommand(newJob()),
 		newPackagesCommand(newJob()),
