@@ -55,7 +55,7 @@ func (e *Entry) Compare(other *Entry) int { return cmp.Compare(e.rank, other.ran
 // Upgrades reports whether e replaces or skips the named bundle, or has a
 // skipRange that holds its version.
 func (e *Entry) Upgrades(name string, version semver.Version) bool {
-	return e.Replaces == name || slices.Contains(e.Skips, name) || e.SkipRange.Contains(version)
+	return e.Replaces != "" && e.Replaces == name || slices.Contains(e.Skips, name) || e.SkipRange.Contains(version)
 }
 
 // Entry returns the entry of that name, or nil.
@@ -89,7 +89,7 @@ func newChannel(pkg *Package, specs []*ChannelSpec) *Channel {
 	if len(breaking) == 0 {
 		breaking = c.order()
 	}
-	c.Defects = append(breaking, c.Defects...)
+	c.Defects = append(slices.Compact(breaking), c.Defects...)
 	return c
 }
 

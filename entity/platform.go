@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/blang/semver/v4"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A Platform is what a bundle says about where it can run.
@@ -57,23 +59,30 @@ func (b *Bundle) readMetadata() error {
 
 func (b *Bundle) findMetadata() (metadata, error) {
 	if b.metadata != nil {
-		var m metadata
-		if err := decode(b.metadata, &m); err != nil {
-			return metadata{}, fmt.Errorf("property %s: %w", PropertyMetadata, err)
-		}
-		return m, nil
+		return decodeMetadata("property "+PropertyMetadata, b.metadata)
 	}
 	objects, err := b.Objects()
 	for _, object := range objects {
-		var csv struct {
-			Kind string   `json:"kind"`
-			Spec metadata `json:"spec"`
+		var header struct {
+			Kind string         `json:"kind"`
+			Spec jsontext.Value `json:"spec"`
 		}
-		if decode(object, &csv) == nil && csv.Kind == "ClusterServiceVersion" {
-			return csv.Spec, nil
+		if decode(object, &header, lenient) == nil && header.Kind == "ClusterServiceVersion" && header.Spec != nil {
+			return decodeMetadata("its inline CSV", header.Spec)
 		}
 	}
 	return metadata{}, err
+}
+
+// lenient keeps a flaw in a description, say, from hiding the limits beside it.
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+func decodeMetadata(origin string, value []byte) (metadata, error) {
+	var m metadata
+	if err := decode(value, &m, lenient); err != nil {
+		return metadata{}, fmt.Errorf("%s: %w", origin, err)
+	}
+	return m, nil
 }
 
 func (b *Bundle) readMaxOpenShift() (err error) {

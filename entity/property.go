@@ -6,6 +6,8 @@ import (
 
 	"github.com/blang/semver/v4"
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 var errNoKind = errors.New("it has no kind")
@@ -106,7 +108,8 @@ func parsePackage(value []byte) (string, semver.Version, error) {
 	return v.Name, version, err
 }
 
-var foldNames = json.MatchCaseInsensitiveNames(true) // as OLM reads properties
+// foldNames matches names as OLM does: in any case, but with no "-" or "_" added.
+var foldNames = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true))
 
 // decode words its errors itself, because they reach explanations and the
 // decoder varies its own wording from run to run on purpose.
@@ -114,6 +117,9 @@ func decode[T any](value []byte, into *T, options ...json.Options) error {
 	err := json.Unmarshal(value, into, append(options, foldNames)...)
 	if err == nil {
 		return nil
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
+		return fmt.Errorf("field %.100q is given twice", syntax.JSONPointer.LastToken())
 	}
 	semantic, ok := errors.AsType[*json.SemanticError](err)
 	switch {

@@ -32,7 +32,7 @@ func (e *rangeError) Error() string {
 
 // ParseRange parses a range with the meaning that OLM gives it, which is that
 // of blang/semver: ">=1.2.0 <2.0.0 || 3.x". It refuses the texts on which that
-// library would panic or silently drop a token, such as "^ 1.2.3".
+// library would panic or silently drop a token, such as "^ 1.2.3" and "~1.2.x".
 func ParseRange(text string) (Range, error) {
 	if err := checkRangeTokens(text); err != nil {
 		return Range{}, &rangeError{text, err}
@@ -60,12 +60,40 @@ func checkRangeTokens(text string) error {
 		if token == "||" && previous == "||" {
 			return errors.New(`nothing stands between two "||"`)
 		}
+		if err := checkWildcard(token); err != nil {
+			return err
+		}
 		token, previous = "", token
 	}
 	if token != "" {
 		return fmt.Errorf("no version follows %q", token)
 	}
 	return nil
+}
+
+// checkWildcard refuses what blang/semver would misread in a comparison that
+// has an "x", which it takes for a wildcard wherever it stands.
+func checkWildcard(token string) error {
+	digit := strings.IndexAny(token, "0123456789")
+	if digit < 0 || !strings.Contains(token, "x") {
+		return nil
+	}
+	operator, version := strings.TrimSpace(token[:digit]), token[digit:]
+	version, _, _ = strings.Cut(version, "+")
+	core, prerelease, _ := strings.Cut(version, "-")
+	switch {
+	case !slices.Contains([]string{"", "=", "==", "!", "!=", "<", "<=", ">", ">="}, operator):
+		return fmt.Errorf("%.20q is not an operator", operator)
+	case strings.HasPrefix(operator, "!") && strings.HasSuffix(version, ".x"):
+		return fmt.Errorf("%.100q excludes every version in OLM", token)
+	case strings.HasSuffix(version, ".x.x") && operator != "<" && operator != ">=":
+		major, _, _ := strings.Cut(core, ".")
+		return fmt.Errorf("OLM reads %.100q as if it were %.100q: write %.100q", version, major+".0.x", major+".x")
+	case strings.Contains(prerelease, ".x") && !strings.Contains(core, ".x"):
+		return fmt.Errorf(`OLM reads the ".x" in %.100q as if it were ".0"`, version)
+	default:
+		return nil
+	}
 }
 
 // String returns the range as it was written.
@@ -148,7 +176,11 @@ func (r Range) steps() []semver.Version {
 // successor returns the lowest version above v.
 func successor(v semver.Version) semver.Version {
 	if len(v.Pre) == 0 {
-		v.Patch++
+		for _, number := range []*uint64{&v.Patch, &v.Minor, &v.Major} {
+			if *number++; *number != 0 { // else it overflowed, and carries
+				break
+			}
+		}
 	}
 	v.Pre, v.Build = append(slices.Clip(v.Pre), lowestPre), nil
 	return v

@@ -1,0 +1,107 @@
+package entity_test
+
+import (
+	"encoding/base64"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/opsolve/opsolve/entity"
+)
+
+func inline(object string) entity.Property {
+	return property(entity.PropertyObject, `{"data":"`+base64.StdEncoding.EncodeToString([]byte(object))+`"}`)
+}
+
+func requirements(b *entity.Bundle) (all []string) {
+	for _, r := range b.Requires {
+		all = append(all, r.String())
+	}
+	return all
+}
+
+func TestBundle(t *testing.T) {
+	visible := []entity.Property{
+		property(entity.PropertyPackage, `{"packageName":"app","version":"1.2.3-rc.1+b","release":"2"}`),
+		property(entity.PropertyAPI, gvk("B")),
+		property(entity.PropertyAPI, gvk("A")),
+		property(entity.PropertyAPI, `{"Kind":"B", "GROUP":"example.com", "version":"v1"}`),
+		property(entity.PropertyLabel, `{"label":"red"}`),
+		property(entity.PropertyLabel, `{"label":"red"}`),
+		property(entity.PropertyRequiredLabel, `{"label":"blue"}`),
+		property(entity.PropertyRequiredPackage, `{"packageName":"db","versionRange":">= 1.0.0"}`),
+		property(entity.PropertyConstraint, `{"cel":{"rule":"true"}}`),
+		property(entity.PropertyRequiredAPI, `{"version":"v1","kind":"Pod"}`),
+		property(entity.PropertyDeprecated, `{}`),
+		property("example.com/other", `not even JSON`),
+	}
+	hidden := []entity.Property{property(entity.PropertyMetadata, `{}`), inline(`{"kind":"Service"}`)}
+	b := entity.NewBundle(entity.BundleSpec{Name: "app.v1", Properties: append(hidden, visible...)})
+
+	assert.Empty(t, b.Defects)
+	assert.Equal(t, "app", b.Package)
+	assert.Equal(t, "1.2.3-rc.1+b", b.Version.String())
+	assert.Equal(t, visible, b.Properties)
+	assert.Equal(t, []entity.API{api("B"), api("A")}, b.Provides)
+	assert.Equal(t, []string{"red"}, b.Labels)
+	assert.Equal(t, []string{"label blue", "package db >= 1.0.0", "CEL rule `true`", "API Pod (v1)"}, requirements(b))
+	assert.True(t, b.Withdrawn)
+	objects, err := b.Objects()
+	require.NoError(t, err)
+	assert.Equal(t, [][]byte{[]byte(`{"kind":"Service"}`)}, objects)
+}
+
+func TestABadPropertyCostsOnlyItself(t *testing.T) {
+	for _, tt := range []struct {
+		propertyType, value string
+		kind                entity.DefectKind
+		want                string
+	}{
+		{entity.PropertyAPI, ``, entity.BadProperty, "`` is not valid JSON"},
+		{entity.PropertyAPI, `{"kind":"A"} x`, entity.BadProperty, "`{\"kind\":\"A\"} x` is not valid JSON"},
+		{entity.PropertyAPI, `null`, entity.BadProperty, "it has no kind"},
+		{entity.PropertyAPI, `[]`, entity.BadProperty, "`[]` has the wrong type"},
+		{entity.PropertyAPI, `{"kind":1}`, entity.BadProperty, "field \"kind\" has the wrong type in `{\"kind\":1}`"},
+		{entity.PropertyAPI, `{"kind":"A","kind":"B"}`, entity.BadProperty, `field "kind" is given twice`},
+		{entity.PropertyAPI, `{"kind":"A","Kind":"B"}`, entity.BadProperty, `field "Kind" is given twice`},
+		{entity.PropertyLabel, `{}`, entity.BadProperty, "it has no label"},
+		{entity.PropertyRequiredLabel, `{"label":""}`, entity.BadProperty, "it has no label"},
+		{entity.PropertyRequiredAPI, `{"group":"g"}`, entity.BadProperty, "it has no kind"},
+		{entity.PropertyRequiredPackage, `{"versionRange":"1.0.0"}`, entity.BadProperty, "it has no packageName"},
+		{entity.PropertyRequiredPackage, `{"package_name":"db","versionRange":"1.0.0"}`, entity.BadProperty, "it has no packageName"},
+		{entity.PropertyRequiredPackage, `{"packageName":"db","versionRange":"^ 1.0.0"}`, entity.BadRange, `package db: range "^ 1.0.0" is malformed: "^" stands alone`},
+	} {
+		t.Run(tt.propertyType+" "+tt.value, func(t *testing.T) {
+			b := bundleWith(property(tt.propertyType, tt.value), property(entity.PropertyAPI, gvk("A")), property(entity.PropertyRequiredAPI, gvk("B")))
+			assert.Equal(t, []entity.Defect{{Kind: tt.kind, Bundle: "app.v1", Message: "property " + tt.propertyType + ": " + tt.want}}, b.Defects)
+			assert.Equal(t, []entity.API{api("A")}, b.Provides)
+			assert.Equal(t, []string{"API B (example.com/v1)"}, requirements(b))
+			assert.Empty(t, b.Labels)
+		})
+	}
+}
+
+func TestABundleNeedsOneVersion(t *testing.T) {
+	valid := release("app", "", "1.0.0").Properties[0]
+	for want, properties := range map[string][]entity.Property{
+		"and has 0":                    nil,
+		"and has 2":                    {valid, valid},
+		"it names package db, not app": release("db", "", "1.0.0").Properties,
+		`version "v1.0" is not a semantic version`: release("app", "", "v1.0").Properties,
+	} {
+		b := entity.NewBundle(entity.BundleSpec{Package: "app", Name: "app.v1", Properties: properties})
+		require.Len(t, b.Defects, 1, want)
+		assert.Contains(t, b.Defects[0].Message, want)
+	}
+	assert.Empty(t, entity.NewBundle(entity.BundleSpec{Name: "of no package"}).Defects)
+}
+
+func TestObjectsAreDecodedOnlyWhenAskedFor(t *testing.T) {
+	for _, value := range []string{`{}`, `{"ref":"objects/a.json"}`, `{"data":"!"}`} {
+		b := bundleWith(inline("{}"), property(entity.PropertyObject, value))
+		assert.Empty(t, b.Defects)
+		_, err := b.Objects()
+		assert.EqualError(t, err, "property olm.bundle.object number 2 has no base64 data")
+	}
+}
