@@ -33,7 +33,7 @@ type crdItem struct {
 }
 
 func (index crdIndex) add(d document.Document) error {
-	crd, _ := document.Decode[crdItem](d, foldNames) // a bad one matches no CSV, and so costs only its owners
+	crd, _ := document.Decode[crdItem](d, document.FoldNames) // a bad one matches no CSV, and so costs only its owners
 	versions := []string{crd.Spec.Version}
 	for _, version := range crd.Spec.Versions {
 		versions = append(versions, version.Name)

@@ -32,7 +32,7 @@ type packageItem struct {
 }
 
 func (b *builder) addPackage(d document.Document) error {
-	p, fault := document.Decode[packageItem](d, foldNames) // a field that does not fit is empty, which is a defect
+	p, fault := document.Decode[packageItem](d, document.FoldNames) // a field that does not fit is empty, which is a defect
 	if p.Name == "" {
 		return cmp.Or(fault, errors.New("it has no packageName"))
 	}

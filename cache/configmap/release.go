@@ -17,8 +17,6 @@ import (
 	"github.com/opsolve/opsolve/internal/kubeobject"
 )
 
-var foldNames = json.MatchCaseInsensitiveNames(true) // as OLM's server does
-
 // A release is a CSV, which becomes a bundle of each package that reaches it.
 type release struct {
 	csv *v1alpha1.ClusterServiceVersion
@@ -28,7 +26,7 @@ type release struct {
 }
 
 func (b *builder) addCSV(d document.Document) error {
-	csv, fault := kubeobject.Decode[v1alpha1.ClusterServiceVersion](d, foldNames)
+	csv, fault := kubeobject.Decode[v1alpha1.ClusterServiceVersion](d, document.FoldNames)
 	if csv.Name == "" {
 		return cmp.Or(fault, errors.New("it has no metadata.name"))
 	}
@@ -52,7 +50,7 @@ func (r *release) addAnnotated() error {
 		return nil
 	}
 	var properties []entity.Property
-	if json.Unmarshal([]byte(text), &properties, foldNames) != nil {
+	if json.Unmarshal([]byte(text), &properties, document.FoldNames) != nil {
 		return errors.New("annotation olm.properties is not a JSON list of properties")
 	}
 	r.extra = append(r.extra, slices.DeleteFunc(properties, func(p entity.Property) bool {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/opsolve/opsolve/entity"
@@ -15,15 +14,13 @@ import (
 // The blob types list only what resolution reads, so that icons and
 // descriptions are never copied.
 
-var foldNames = json.MatchCaseInsensitiveNames(true) // as opm does
-
 type packageBlob struct {
 	Name           string `json:"name"`
 	DefaultChannel string `json:"defaultChannel"`
 }
 
 func (r *reader) addPackage(d document.Document) error {
-	blob, fault := document.Decode[packageBlob](d, foldNames)
+	blob, fault := document.Decode[packageBlob](d, document.FoldNames)
 	if blob.Name == "" {
 		return unidentified(schemaPackage, "a name", fault)
 	}
@@ -44,7 +41,7 @@ type channelBlob struct {
 }
 
 func (r *reader) addChannel(d document.Document) error {
-	blob, fault := document.Decode[channelBlob](d, foldNames)
+	blob, fault := document.Decode[channelBlob](d, document.FoldNames)
 	if blob.Package == "" || blob.Name == "" {
 		return unidentified(schemaChannel, "a name and a package", fault)
 	}
@@ -89,7 +86,7 @@ func (b *borrowed) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 func (b borrowed) in(blob document.Document) []byte { return blob.JSON[b.from:b.to] }
 
 func (r *reader) addBundle(d document.Document) error {
-	blob, fault := document.Decode[bundleBlob](d, foldNames)
+	blob, fault := document.Decode[bundleBlob](d, document.FoldNames)
 	if blob.Package == "" || blob.Name == "" {
 		return unidentified(schemaBundle, "a name and a package", fault)
 	}

@@ -27,7 +27,7 @@ type deprecationsBlob struct {
 }
 
 func (r *reader) addNotices(d document.Document) {
-	blob, _ := document.Decode[deprecationsBlob](d, foldNames) // a notice only warns, so what does fit is enough
+	blob, _ := document.Decode[deprecationsBlob](d, document.FoldNames) // a notice only warns, so what does fit is enough
 	for _, e := range blob.Entries {
 		about := subject{e.Reference.Schema, blob.Package, e.Reference.Name}
 		if about.schema == schemaPackage {

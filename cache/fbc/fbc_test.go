@@ -114,6 +114,7 @@ func TestFormsOfOneCatalog(t *testing.T) {
 		"many batches":   {"c.json": packageJSON + strings.Repeat(channelJSON, 2000) + bundleJSON},
 		"no extension":   {"catalog": typedYAML},
 		"other case":     {"c.json": strings.NewReplacer(`"schema"`, `"Schema"`, `"entries"`, `"Entries"`).Replace(cleanJSON)},
+		"unknown field":  {"c.json": strings.Replace(cleanJSON, `[{"name"`, `[{"skip_range":"<1.0.0","name"`, 1)},
 		"unknown schema": {"c.json": cleanJSON + `{"schema":"example.note","name":[1],"entries":2}`},
 		"ignored":        {"c.json": cleanJSON, ".indexignore": "drafts\n", "drafts/c.json": "{"},
 		"neighbours": {

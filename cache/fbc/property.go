@@ -68,7 +68,7 @@ type platformFields struct {
 }
 
 func platformOnly(metadata []byte) []byte {
-	fields, err := document.Decode[platformFields](document.Document{JSON: metadata}, foldNames, jsontext.AllowDuplicateNames(true))
+	fields, err := document.Decode[platformFields](document.Document{JSON: metadata}, document.FoldNames, jsontext.AllowDuplicateNames(true))
 	if err != nil {
 		return bytes.Clone(metadata) // for entity to report, if a policy ever asks
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/operator-framework/operator-registry/pkg/api"
 
 	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/document"
 )
 
 // bundleSpec returns the bundle that a message was made from.
@@ -74,7 +75,7 @@ func property[T inlineObject | groupVersionKind | packageVersion | packageRange]
 }
 
 func decode[T any](text []byte) (value T, ok bool) {
-	ok = json.Unmarshal(text, &value, json.MatchCaseInsensitiveNames(true)) == nil
+	ok = json.Unmarshal(text, &value, document.FoldNames) == nil
 	return value, ok
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
 	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/document"
 )
 
 // PropertiesAnnotation holds, on an installed CSV, the properties of its bundle.
@@ -20,9 +21,17 @@ type annotation struct {
 	Properties []entity.Property `json:"properties"`
 }
 
+// lenient leaves the judging of each value to entity.
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
 // Annotation returns the value of [PropertiesAnnotation] for a bundle's properties.
 func Annotation(properties []entity.Property) (string, error) {
-	text, err := json.Marshal(annotation{properties}, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for _, p := range properties { // first, since the encoder varies the wording of its errors
+		if p.Value != nil && !jsontext.Value(p.Value).IsValid(lenient) {
+			return "", fmt.Errorf("the value of property %.100q is not valid JSON", p.Type)
+		}
+	}
+	text, err := json.Marshal(annotation{properties}, lenient)
 	return string(text), err
 }
 
@@ -33,7 +42,7 @@ func Installed(csv *v1alpha1.ClusterServiceVersion, pkg string) *entity.Bundle {
 	var declared annotation
 	var faults []string
 	text, annotated := csv.Annotations[PropertiesAnnotation]
-	if annotated && json.Unmarshal([]byte(text), &declared, jsontext.AllowDuplicateNames(true)) != nil {
+	if annotated && json.Unmarshal([]byte(text), &declared, lenient, document.FoldNames) != nil {
 		faults = append(faults, fmt.Sprintf("annotation %s is not a JSON list of properties: %#.100q", PropertiesAnnotation, text))
 		annotated = false
 	}

@@ -15,6 +15,10 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
+// FoldNames matches the names of fields as opm and OLM do: in any case, but
+// with no "-" or "_" added.
+var FoldNames = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true))
+
 // Decode reads d as a T and passes over unknown fields. A number or boolean
 // where text belongs is read as it was written. The error names the first
 // field that does not fit, but not the file, and the T then holds all that do.
