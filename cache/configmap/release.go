@@ -26,6 +26,9 @@ type release struct {
 }
 
 func (b *builder) addCSV(d document.Document) error {
+	if err := kubeobject.CheckSize(d); err != nil {
+		return err
+	}
 	csv, fault := kubeobject.Decode[v1alpha1.ClusterServiceVersion](d, document.FoldNames)
 	if csv.Name == "" {
 		return cmp.Or(fault, errors.New("it has no metadata.name"))

@@ -179,7 +179,7 @@ func TestLimits(t *testing.T) {
 	for _, tt := range []struct{ text, want string }{
 		{`{"icon":"` + strings.Repeat("A", 64<<20) + `"}`, "c.json:1: a blob is past the limit"},
 		{`{"entries":[` + strings.Repeat("0,", 2_000_001) + `0]}`, "c.json:1: a blob is past the limit"},
-		{strings.Repeat("{}", 1_000_001), "c.json:1: the file is past the limit of 1000000 documents"},
+		{strings.Repeat("{}", 500_001), "c.json:1: the file is past the limit of 500000 documents"},
 	} {
 		_, err := files{"c.json": tt.text}.load(t.Context())
 		require.ErrorContains(t, err, tt.want)

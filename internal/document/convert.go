@@ -3,6 +3,7 @@ package document
 import (
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v4"
@@ -98,6 +99,9 @@ func (c *converter) members(n *yaml.Node, taken map[string]bool) error {
 		err := c.visit(n.Content[i], func(key *yaml.Node) error {
 			if key.Kind != yaml.ScalarNode {
 				return faultAt(key, "a key must be text, not a mapping or a list")
+			}
+			if key.Style == 0 && strings.HasPrefix(key.Value, noBreakSpace) {
+				return faultAt(key, "field %.100q would lose its place", key.Value) // YAML takes it for a name, not for indentation
 			}
 			if isMerge(key) || taken[key.Value] {
 				return nil

@@ -130,6 +130,8 @@ func expected(t reflect.Type) string {
 		return "of another type"
 	case t == reflect.TypeFor[version.OperatorVersion]():
 		return "a semantic version such as 1.2.0"
+	case t.Name() == "Time":
+		return "a time such as 2026-01-05T09:00:00Z"
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
 		return "a valid " + t.Name()
 	}

@@ -25,7 +25,7 @@ const (
 )
 
 // MaxPerFile is how many documents and items of lists a reader takes from one file.
-const MaxPerFile = 1_000_000
+const MaxPerFile = 500_000
 
 // ErrTooMany is the cause when a file has more than [MaxPerFile].
 var ErrTooMany = fmt.Errorf("the file is past the limit of %d documents and items", MaxPerFile)
@@ -80,6 +80,25 @@ func (d Document) Text() string {
 	}
 }
 
+// HasMoreValuesThan reports whether d holds over limit values, at any depth.
+// An empty one takes three bytes of text, but may decode to a large struct.
+func (d Document) HasMoreValuesThan(limit int) bool {
+	if len(d.JSON) <= 2*limit {
+		return false
+	}
+	for dec := newDecoder(d.JSON); limit >= 0; {
+		container, length := dec.StackIndex(dec.StackDepth())
+		token, err := dec.ReadToken()
+		if err != nil {
+			return false
+		}
+		if isName := container == '{' && length%2 == 0; !isName && token.Kind() != ']' {
+			limit--
+		}
+	}
+	return true
+}
+
 // Items yields the items of a list, and nothing if d is not one.
 func (d Document) Items() iter.Seq[Document] {
 	return func(yield func(Document) bool) {
@@ -101,7 +120,7 @@ func (d Document) with(value jsontext.Value) Document {
 	return d
 }
 
-// newDecoder checks syntax only. What else matters is left to [Document.Decode].
+// newDecoder checks syntax only. What else matters is left to [Decode].
 func newDecoder(data []byte) *jsontext.Decoder {
 	return jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }

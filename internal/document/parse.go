@@ -28,10 +28,17 @@ func (e *SyntaxError) Error() string {
 }
 
 // Parse yields the documents of a stream of JSON or YAML in UTF-8, but not the
-// empty ones. It ends at the first error, which is a [*SyntaxError] or ctx's.
+// empty ones. It ends at the first error, which is a [*SyntaxError], [ErrTooMany] or ctx's.
 func Parse(ctx context.Context, file string, text []byte) iter.Seq2[Document, error] {
 	return func(yield func(Document, error) bool) {
-		emit := func(d Document) bool { return d.JSON.Kind() == 'n' || yield(d, nil) }
+		count := 0
+		emit := func(d Document) bool {
+			if count++; count > MaxPerFile {
+				yield(Document{}, fmt.Errorf("%s: %w", d.Place(), ErrTooMany))
+				return false
+			}
+			return d.JSON.Kind() == 'n' || yield(d, nil)
+		}
 		parse := parseYAML
 		if isJSON(text) {
 			parse = parseJSON

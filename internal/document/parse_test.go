@@ -76,7 +76,12 @@ func TestFaults(t *testing.T) {
 		{"bad JSON", "{}\n{\"a\" 1}", "f:2: not valid JSON"},
 		{"comment in JSON", "{\"a\": 1,\n/* c */ \"kind\": 2}", "f:2: not valid JSON"},
 		{"cut YAML", "a: \"x\n", "not valid YAML"},
-		{"tab", "a:\n\tb: 1", "f:2: not valid YAML"},
+		{"tab", "a:\n\tb: 1", "; line 2 is indented with a tab"},
+		{"fence", "```yaml\na: 1\n```", "; line 1 is a Markdown fence"},
+		{"no-break space", "a:\u00a0x\nb: y", "; line 1 has a no-break space"},
+		{"no-break indentation", "a:\n  b: x\n\u00a0\u00a0c: y", "; line 3 has a no-break space"},
+		{"comment before JSON", "// c\n{\n\"a\": 1}", "; line 1 is a comment in the style of C"},
+		{"many empty documents", "{}" + strings.Repeat("[]null", 250_000), "past the limit of 500000 documents"},
 		{"binary", "\x1f\x8b\x08\x00", "not valid YAML"},
 		{"no separator", "kind: a\nkind: b", `f:2: field "kind" is given twice: is a --- missing`},
 		{"mapping as key", "a: {{ x }}", "f:1: a key must be text"},
@@ -93,6 +98,14 @@ func TestFaults(t *testing.T) {
 			require.ErrorContains(t, err, tt.want)
 			assert.Regexp(t, `^f[:\d]+ `, err.Error())
 		})
+	}
+}
+
+func TestValuesAreCountedAtAnyDepth(t *testing.T) {
+	for text, values := range map[string]int{`[1,2,3]`: 4, `{"a":{},"b":[[],null]}`: 5, `"a,b,{c},[d]"`: 1} {
+		d := document.Document{JSON: []byte(text)}
+		assert.True(t, d.HasMoreValuesThan(values-1), text)
+		assert.False(t, d.HasMoreValuesThan(values), text)
 	}
 }
 

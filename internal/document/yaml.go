@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -63,32 +62,4 @@ func (m *meter) Read(p []byte) (int, error) {
 	}
 	m.rest, m.size = m.rest[n:], m.size+n
 	return n, nil
-}
-
-func yamlError(file string, text []byte, err error) error {
-	fault, ok := errors.AsType[*yaml.LoadError](err)
-	if !ok {
-		return &SyntaxError{File: file, Cause: "not valid YAML: " + err.Error()}
-	}
-	cause := fault.Message
-	if fault.Stage != yaml.ConstructorStage {
-		cause = "not valid YAML: " + cause
-	}
-	line, from := fault.Mark.Line, fault.ContextMark.Line
-	if from != 0 && from != line && fault.ContextMsg != "" {
-		cause += fmt.Sprintf(" (%s from line %d)", fault.ContextMsg, from)
-	}
-	return &SyntaxError{File: file, Line: line, Cause: cause, Template: hasAction(text, from, line-1, line)}
-}
-
-// hasAction reports whether one of the numbered lines has a template's action.
-func hasAction(text []byte, numbers ...int) bool {
-	number := 0
-	for line := range bytes.Lines(text) {
-		number++
-		if slices.Contains(numbers, number) && bytes.Contains(line, []byte("{{")) {
-			return true
-		}
-	}
-	return false
 }

@@ -4,15 +4,29 @@ package kubeobject
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/operator-framework/api/pkg/lib/release"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/opsolve/opsolve/internal/document"
 )
+
+// maxValues is several times what the largest published CRDs hold.
+const maxValues = 200_000
+
+// CheckSize refuses an object that would take too much memory to decode.
+func CheckSize(d document.Document) error {
+	if d.HasMoreValuesThan(maxValues) {
+		return fmt.Errorf("an object is past the limit of %d values", maxValues)
+	}
+	return nil
+}
 
 // Decode is [document.Decode] for an API type.
 func Decode[T any](d document.Document, options ...json.Options) (*T, error) {
@@ -23,6 +37,7 @@ var guards = json.WithUnmarshalers(json.JoinUnmarshalers(
 	json.UnmarshalFunc(readUpdateStrategy),
 	json.UnmarshalFunc(readQuantity),
 	json.UnmarshalFunc(readRelease),
+	json.UnmarshalFunc(readTime),
 ))
 
 // readUpdateStrategy takes "updateStrategy: {}", on which UnmarshalJSON panics.
@@ -54,4 +69,19 @@ func readQuantity(value []byte, quantity *resource.Quantity) error {
 // readRelease takes an unquoted "release: 1".
 func readRelease(value []byte, r *release.OperatorRelease) error {
 	return r.UnmarshalJSON(document.QuoteScalars(value))
+}
+
+// readTime also takes the forms of a time that YAML libraries and date(1) write.
+func readTime(value []byte, t *metav1.Time) error {
+	err := t.UnmarshalJSON(value)
+	if err == nil {
+		return nil
+	}
+	for _, layout := range []string{"2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05Z0700"} {
+		if parsed, err := time.Parse(layout, document.Document{JSON: value}.Text()); err == nil {
+			t.Time = parsed.Local()
+			return nil
+		}
+	}
+	return err
 }

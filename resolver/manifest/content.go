@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/opsolve/opsolve/internal/document"
+	"github.com/opsolve/opsolve/internal/kubeobject"
 	"github.com/opsolve/opsolve/internal/printable"
 )
 
@@ -92,8 +93,7 @@ func (c *content) add(ctx context.Context, d document.Document, implied schema.G
 	case c.seen > document.MaxPerFile:
 		return fmt.Errorf("%s: %w", d.Place(), document.ErrTooMany)
 	case !isList:
-		c.addObject(d, gvk)
-		return nil
+		return c.addObject(d, gvk)
 	case depth == maxListDepth:
 		return fmt.Errorf("%s: lists are nested past the limit of %d levels", d.Place(), maxListDepth)
 	}
@@ -122,12 +122,15 @@ func listIn(d document.Document, gvk schema.GroupVersionKind) (list document.Doc
 	return list, whole || list.IsList(), err
 }
 
-func (c *content) addObject(d document.Document, gvk schema.GroupVersionKind) {
+func (c *content) addObject(d document.Document, gvk schema.GroupVersionKind) error {
 	k, known := kinds[gvk.Kind]
 	switch {
 	case isKustomization(c.file.Name, gvk):
 		c.patches = append(c.patches, patchesOf(d)...)
 	case known && gvk.Version != "" && gvk.Group == k.group:
+		if err := kubeobject.CheckSize(d); err != nil {
+			return fmt.Errorf("%s: %w", d.Place(), err)
+		}
 		value, fault := k.decode(d)
 		value.GetObjectKind().SetGroupVersionKind(gvk)
 		if k.namespaced {
@@ -141,6 +144,7 @@ func (c *content) addObject(d document.Document, gvk schema.GroupVersionKind) {
 	case !known && gvk.Group == olmGroup && !slices.Contains(unreadKinds, gvk.Kind):
 		c.warnf("%s: an object is passed over, since %s has no kind %.100q", d.Place(), olmGroup, gvk.Kind)
 	}
+	return nil
 }
 
 func (c *content) warnf(format string, args ...any) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -117,6 +118,8 @@ func TestErrors(t *testing.T) {
 		"is a --- missing":                                                     {"a.yaml": subscription + subscription},
 		"a.json:1: the JSON ends too soon":                                     {"a.json": asJSON[:50]},
 		`field "items" of a List must be a list`:                               {"a.yaml": "kind: List\nitems: {}"},
+		"a.yaml:1: an object is past the limit of 200000 values":               {"a.yaml": asJSON[:len(asJSON)-1] + `, "x": [` + strings.Repeat("{},", 200_000) + "{}]}"},
+		"must be a time such as":                                               {"a.yaml": subscription + "status: {lastUpdated: 2026-01-05}"},
 		"lists are nested past the limit":                                      {"a.json": "[[[[[[[[[[]]]]]]]]]]"},
 	} {
 		t.Run(want, func(t *testing.T) {
@@ -133,6 +136,23 @@ func TestErrors(t *testing.T) {
 	require.ErrorContains(t, err, "Options.Stdin")
 	_, err = manifest.Read(t.Context(), manifest.Options{}, "absent.yaml")
 	require.ErrorIs(t, err, os.ErrNotExist)
+}
+
+func TestAMistypedNamespaceIsAWarning(t *testing.T) {
+	for _, namespace := range []string{"DEMO", " demo", "demo."} {
+		got, err := readText(t, with("{name: kv}", "{name: kv, namespace: '"+namespace+"'}"))
+		require.NoError(t, err)
+		require.Len(t, got.Warnings, 1)
+		assert.Contains(t, got.Warnings[0], `Kubernetes allows no namespace "`+namespace+`"`)
+	}
+}
+
+func TestFormsOfATime(t *testing.T) {
+	for _, form := range []string{"2026-01-05T09:00:00Z", "2026-01-05 09:00:00+00:00", "2026-01-05T10:00:00+0100", "'2026-01-05 08:00:00-0100'"} {
+		got, err := readText(t, subscription+"status:\n  lastUpdated: "+form)
+		require.NoError(t, err)
+		assert.Equal(t, "2026-01-05T09:00:00Z", got.Subscriptions[0].Status.LastUpdated.UTC().Format(time.RFC3339), form)
+	}
 }
 
 func TestAListCutAnywhereIsAnError(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // merge makes one sorted set of objects from the content of all files.
@@ -54,6 +55,9 @@ func merge(contents []*content) (*Objects, error) {
 				return nil, fmt.Errorf("%s: %s: %w", it.place, it, it.fault)
 			}
 			o.warnf("%s: %s is read only in part: %v", it.place, it, it.fault)
+		}
+		if it.isOLM() && validation.IsDNS1123Label(it.GetNamespace()) != nil {
+			o.warnf("%s: %s: Kubernetes allows no namespace %.100q: use lower-case letters, digits and dashes", it.place, it, it.GetNamespace())
 		}
 		switch {
 		case i == 0 || compareNames(kept, it) != 0:
