@@ -1,0 +1,138 @@
+// Command load compares the whole command "opsolve packages" with a process
+// that loads the same catalog as opm does. Run it in the module test:
+//
+//	go run ./load [-runs N] [-catalog PATH]...
+//
+// Without -catalog it generates a JSON file and a folder of YAML, and also
+// shows how loading grows with ten times the packages and with channels ten
+// times as long. It fails if the two sides disagree on the head of a channel.
+package main
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/tabwriter"
+)
+
+func main() {
+	log.SetFlags(0)
+	var catalogs []string
+	flag.Func("catalog", "a catalog's file or folder, in place of generated ones (repeats)", func(path string) error {
+		catalogs = append(catalogs, path)
+		return nil
+	})
+	runs := flag.Int("runs", 5, "runs of each side, of which the median is shown")
+	flag.Parse()
+	if flag.NArg() > 0 || *runs < 1 {
+		flag.Usage()
+		os.Exit(2)
+	}
+	if err := run(catalogs, *runs); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(catalogs []string, runs int) error {
+	dir, err := os.MkdirTemp("", "opsolve-load-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir) //nolint:errcheck // it is temporary
+
+	const module = "github.com/opsolve/opsolve"
+	if out, err := exec.Command("go", "build", "-o", dir, module+"/cmd/opsolve", module+"/test/load/opm").CombinedOutput(); err != nil {
+		return fmt.Errorf("building both sides: %w\n%s", err, out)
+	}
+	b := bench{dir: dir, runs: runs, table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
+	fmt.Fprintln(b.table, "\t\twall\tCPU\tpeak memory")
+	for _, path := range catalogs {
+		if err := b.againstOpm(path); err != nil {
+			return err
+		}
+	}
+	if catalogs == nil {
+		for _, s := range []shape{{packages: 320, releases: 20}, {packages: 40, releases: 15, published: true}} {
+			if err := b.generated(s); err != nil {
+				return err
+			}
+		}
+	}
+	return b.table.Flush()
+}
+
+type bench struct {
+	dir   string // holds both programs and the generated catalogs
+	runs  int
+	table *tabwriter.Writer
+}
+
+func (b bench) opsolve(catalog string) []string {
+	return []string{filepath.Join(b.dir, "opsolve"), "packages", "-o", "json", "--catalog", "olm/c=" + catalog}
+}
+
+func (b bench) againstOpm(catalog string) error {
+	results, err := measure(b.runs, b.opsolve(catalog), []string{filepath.Join(b.dir, "opm"), catalog})
+	if err != nil {
+		return err
+	}
+	ours, theirs := results[0], results[1]
+	if err := sameHeads(ours.output, theirs.output); err != nil {
+		return fmt.Errorf("%s: %w", catalog, err)
+	}
+	fmt.Fprintf(b.table, "%s\topsolve\t%s\n\topm\t%s\n\topm / opsolve\t%s\n", filepath.Base(catalog), ours, theirs, theirs.over(ours))
+	return nil
+}
+
+func (b bench) generated(base shape) error {
+	wide, long := base, base
+	wide.packages *= 10
+	long.releases *= 10
+	var paths []string
+	for _, s := range []shape{base, wide, long} {
+		path, err := s.write(b.dir)
+		if err != nil {
+			return err
+		}
+		paths = append(paths, path)
+	}
+	if err := b.againstOpm(paths[0]); err != nil {
+		return err
+	}
+	results, err := measure(b.runs, b.opsolve(paths[0]), b.opsolve(paths[1]), b.opsolve(paths[2]))
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(b.table, "\topsolve, 10x packages\t%s\n\topsolve, 10x releases\t%s\n", results[1].over(results[0]), results[2].over(results[0]))
+	return nil
+}
+
+// sameHeads makes sure that both sides did the whole job.
+func sameHeads(ours, theirs []byte) error {
+	var listing struct {
+		Packages []struct {
+			Name     string
+			Channels []struct{ Name, Head string }
+		}
+	}
+	if err := json.Unmarshal(ours, &listing); err != nil {
+		return err
+	}
+	var heads []string
+	for _, p := range listing.Packages {
+		for _, channel := range p.Channels {
+			heads = append(heads, fmt.Sprintln(p.Name, channel.Name, channel.Head))
+		}
+	}
+	slices.Sort(heads)
+	if want := slices.Sorted(strings.Lines(string(theirs))); !slices.Equal(heads, want) {
+		return fmt.Errorf("opsolve's %d channel heads are not opm's %d", len(heads), len(want))
+	}
+	return nil
+}
