@@ -138,10 +138,14 @@ func (p *Problem) groupsOf(it *Item) iter.Seq2[solver.Rule, entity.API] {
 // arrange orders steps as a reader would follow them: from a Subscription down
 // through what it needs, and from a clash there back up to the other side.
 func arrange(steps []*step) []*step {
-	constraining, touching := map[*Item][]*step{}, map[*Item][]*step{}
+	constraining, clashing, touching := map[*Item][]*step{}, map[*Item][]*step{}, map[*Item][]*step{}
 	for _, s := range steps {
+		byKind := constraining
+		if s.kind == OnePerPackage || s.kind == OnePerAPI {
+			byKind = clashing
+		}
 		for _, it := range s.subjects {
-			constraining[it] = append(constraining[it], s)
+			byKind[it] = append(byKind[it], s)
 			touching[it] = append(touching[it], s)
 		}
 		for _, it := range s.options {
@@ -166,10 +170,11 @@ func arrange(steps []*step) []*step {
 
 	root := steps[max(0, slices.IndexFunc(steps, func(s *step) bool { return s.demand != nil && s.demand.subscription != nil }))]
 	root.placed = true
-	down := grow([]*step{root}, func(s *step) []*Item { return s.options }, constraining)
-	slices.Reverse(down)
-	clashes := slices.DeleteFunc(slices.Clone(down), func(s *step) bool { return s.kind != OnePerPackage && s.kind != OnePerAPI })
+	options := func(s *step) []*Item { return s.options }
 	all := func(s *step) []*Item { return slices.Concat(s.subjects, s.options) }
+	down := grow([]*step{root}, options, constraining)
+	slices.Reverse(down) // a clash is told once the reader has met all that leads to it
+	clashes := grow(down, options, clashing)[len(down):]
 	grow(append(grow(clashes, all, touching), down...), all, touching)
 
 	ordered := make([]*step, 0, len(steps))

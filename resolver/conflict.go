@@ -12,20 +12,28 @@ import (
 // sets it aside by its first fix, and goes on until the rest resolves.
 func explain(ctx context.Context, ns namespace, problem *constraints.Problem) ([]Conflict, error) {
 	var conflicts []Conflict
+	want := 1
 	for fixed := ns; ; problem = constraints.Build(fixed.model()) {
 		trees, err := problem.Conflicts(ctx)
 		if err != nil {
 			return nil, err
 		}
 		// A sole conflict is already in the setting that its other fixes need.
-		want := 1
-		if len(conflicts) == 0 && len(trees) == 1 {
+		if want = 1; len(conflicts) == 0 && len(trees) == 1 {
 			want = maxFixes
 		}
 		proved := true
 		for i := 0; i < len(trees) && proved; i++ {
+			rest := fixed.with(partiesTo(trees[i+1:]...), aside, "")
+			if i > 0 { // a link can give a CSV its package, and so end a later conflict too
+				if a, err := rest.solve(ctx); err != nil {
+					return nil, err
+				} else if a.solution != nil {
+					continue
+				}
+			}
 			var fixes []Fix
-			if fixes, proved, err = firstFixes(ctx, fixed.with(partiesTo(trees[i+1:]...), aside, ""), trees[i], want); err != nil {
+			if fixes, proved, err = firstFixes(ctx, rest, trees[i], want); err != nil {
 				return nil, err
 			}
 			conflicts = append(conflicts, newConflict(trees[i], fixes))
@@ -35,7 +43,7 @@ func explain(ctx context.Context, ns namespace, problem *constraints.Problem) ([
 			break
 		}
 	}
-	if len(conflicts) == 1 {
+	if want == maxFixes {
 		return conflicts, nil
 	}
 	return conflicts, addOtherFixes(ctx, ns, conflicts)
