@@ -20,11 +20,16 @@ func (p *Problem) describeAbsence(fact *Fact, d *demand) {
 		available = indexOf(content).packagesLike(content, sub.Package)
 		fact.Elsewhere = p.catalogsWith(sub.Package)
 	case ChannelNotFound:
-		pkg := p.packageOf(sub)
-		for _, channel := range pkg.Channels {
-			available = append(available, channel.Name)
+		var unlike []string
+		for _, channel := range p.packageOf(sub).Channels {
+			if spelling.Alike(channel.Name, sub.Channel) {
+				available = append(available, channel.Name)
+			} else {
+				unlike = append(unlike, channel.Name)
+			}
 		}
 		spelling.SortByLikeness(available, sub.Channel)
+		available = append(available, unlike...)
 	case ChannelOffersNothing:
 		fact.Reason = whyNothingIsOffered(d.channels)
 		for _, channel := range p.packageOf(sub).Channels {

@@ -51,7 +51,13 @@ func explain(ctx context.Context, ns namespace, problem *constraints.Problem) ([
 
 func newConflict(facts []constraints.Fact, fixes []Fix) Conflict {
 	wording.Describe(facts)
-	return Conflict{Subscriptions: partiesTo(facts).subscriptions, Summary: wording.Summary(facts), Facts: facts, Fixes: fixes}
+	return Conflict{
+		Subscriptions: partiesTo(facts).subscriptions,
+		Summary:       wording.Summary(facts),
+		Facts:         facts,
+		Fixes:         fixes,
+		Hint:          wording.Hint(facts),
+	}
 }
 
 // firstFixes returns up to want fixes for a conflict, and at least one.

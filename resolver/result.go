@@ -102,6 +102,9 @@ type Conflict struct {
 	// Fixes are the least destructive first. Any one of them, with the first
 	// fix of every other conflict, has been seen to make the namespace resolve.
 	Fixes []Fix `json:"fixes"`
+	// Hint, if any, is a remedy that no edit can express, such as adding a
+	// catalog. Unlike a fix, it is not proved.
+	Hint string `json:"hint,omitempty"`
 }
 
 // A Fix is a few edits that together end a conflict.

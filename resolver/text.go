@@ -57,7 +57,7 @@ func (r *Result) Text(color bool) string {
 	add(changesText(r.Changes))
 	for _, c := range r.Conflicts {
 		add(c.Tree())
-		add(fixesText(c.Fixes, paint))
+		add(c.remediesText(paint))
 	}
 	add(r.statesText(paint))
 	add(r.warningsText(paint))
@@ -123,9 +123,9 @@ func changesText(changes []Change) string {
 	return out.String()
 }
 
-func fixesText(fixes []Fix, paint style.Painter) string {
+func (c Conflict) remediesText(paint style.Painter) string {
 	var out strings.Builder
-	for i, fix := range fixes {
+	for i, fix := range c.Fixes {
 		label := paint.Good("Fix:") + " "
 		if i > 0 {
 			label = paint.Good("Or:") + "  "
@@ -134,6 +134,9 @@ func fixesText(fixes []Fix, paint style.Painter) string {
 		for _, e := range fix.Edits {
 			out.WriteString("     " + paint.Faint(printable.Line(e.Command)) + "\n")
 		}
+	}
+	if c.Hint != "" {
+		out.WriteString(paint.Caution("Hint:") + " " + printable.Line(c.Hint) + "\n")
 	}
 	return out.String()
 }

@@ -51,7 +51,7 @@ func releases(pkg string, versions []string, csv, conjunction string) string {
 	case len(versions) == 0:
 		return "the installed " + csv
 	default:
-		return pkg + " " + List(versions, 0, conjunction) + " " + conjunction + " the installed " + csv
+		return pkg + " " + strings.Join(versions, ", ") + " " + conjunction + " the installed " + csv
 	}
 }
 
