@@ -18,6 +18,7 @@ type Shape struct {
 	Versions      int // of a package, on average; zero means 20
 	Namespaces    int // zero means 40
 	Subscriptions int // of each namespace; zero means between one and three
+	Leftovers     int // of those, that have lost their CSV; zero means one in every fifth namespace
 }
 
 // Typical returns a catalog of mostly independent packages, of which one in
@@ -39,7 +40,7 @@ func Typical(shape Shape) *cases.Case {
 			subscription := b.subscribe(namespace, pkg)
 			release := random.IntN(len(b.releases[pkg]))
 			switch {
-			case j == 0 && n%5 == 4: // the Subscription was recreated, and has lost its CSV
+			case j < shape.Leftovers, j == 0 && n%5 == 4: // the Subscription was recreated, and has lost its CSV
 				b.install(namespace, pkg, release)
 			case random.IntN(2) == 0:
 				name := b.install(namespace, pkg, release)
