@@ -8,45 +8,58 @@ import (
 	"github.com/opsolve/opsolve/resolver/internal/wording"
 )
 
-// explain lists the conflicts of a namespace that has no solution. It finds one,
-// sets it aside by its first fix, and goes on until the rest resolves.
+// explain lists the conflicts of a namespace that has no solution.
 func explain(ctx context.Context, ns namespace, problem *constraints.Problem) ([]Conflict, error) {
+	trees, err := problem.Conflicts(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var conflicts []Conflict
-	want := 1
-	for fixed := ns; ; problem = constraints.Build(fixed.model()) {
-		trees, err := problem.Conflicts(ctx)
+	for _, island := range ns.islands(trees) {
+		some, err := island.explain(ctx)
 		if err != nil {
 			return nil, err
 		}
+		conflicts = append(conflicts, some...)
+	}
+	return conflicts, nil
+}
+
+// explain takes a conflict, sets it aside by its first fix, and goes on until the rest resolves.
+func (is *island) explain(ctx context.Context) ([]Conflict, error) {
+	var conflicts []Conflict
+	for fixed, pending := is.namespace, is.conflicts; len(pending) > 0; {
 		// A sole conflict is already in the setting that its other fixes need.
-		if want = 1; len(conflicts) == 0 && len(trees) == 1 {
+		sole := len(conflicts) == 0 && len(pending) == 1
+		want := 1
+		if sole {
 			want = maxFixes
 		}
-		proved := true
-		for i := 0; i < len(trees) && proved; i++ {
-			rest := fixed.with(partiesTo(trees[i+1:]...), aside, "")
-			if i > 0 { // a link can give a CSV its package, and so end a later conflict too
-				if a, err := rest.solve(ctx); err != nil {
-					return nil, err
-				} else if a.solution != nil {
-					continue
-				}
+		facts := pending[0]
+		pending = pending[1:]
+		rest := fixed.with(partiesTo(pending...), aside, "")
+		if len(conflicts) > 0 { // a link can give a CSV its package, and so end a later conflict too
+			if a, err := rest.solve(ctx); err != nil {
+				return nil, err
+			} else if a.solution != nil {
+				continue
 			}
-			var fixes []Fix
-			if fixes, proved, err = firstFixes(ctx, rest, trees[i], want); err != nil {
+		}
+
+		fixes, proved, err := firstFixes(ctx, rest, facts, want)
+		if err != nil {
+			return nil, err
+		}
+		if conflicts = append(conflicts, newConflict(facts, fixes)); sole && proved {
+			return conflicts, nil
+		}
+		if fixed = fixed.apply(fixes[0].Edits); !proved {
+			if pending, err = constraints.Build(fixed.model()).Conflicts(ctx); err != nil {
 				return nil, err
 			}
-			conflicts = append(conflicts, newConflict(trees[i], fixes))
-			fixed = fixed.apply(fixes[0].Edits)
-		}
-		if proved {
-			break
 		}
 	}
-	if want == maxFixes {
-		return conflicts, nil
-	}
-	return conflicts, addOtherFixes(ctx, ns, conflicts)
+	return conflicts, addOtherFixes(ctx, is.namespace, conflicts)
 }
 
 func newConflict(facts []constraints.Fact, fixes []Fix) Conflict {

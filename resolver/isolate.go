@@ -30,10 +30,11 @@ func (ns namespace) isolateWaiting() namespace {
 // catalog, until the rest resolves. It ends, since each round isolates more, and
 // a namespace in which all is isolated has a solution.
 func isolate(ctx context.Context, ns namespace, a attempt, conflicts []Conflict) (namespace, attempt, error) {
-	next := ns
-	for _, c := range conflicts {
-		next = next.with(partiesTo(c.Facts), conflicting, "")
+	trees := make([][]constraints.Fact, len(conflicts))
+	for i, c := range conflicts {
+		trees[i] = c.Facts
 	}
+	next := ns.with(partiesTo(trees...), conflicting, "")
 	for changed := len(conflicts) > 0; ; changed = true {
 		var err error
 		if changed {
