@@ -58,6 +58,14 @@ func withoutAnnotations(r *resolver.Request) {
 	}
 }
 
+// ownsCRD makes the first CSV one that states an API in its spec alone.
+func ownsCRD(name, kind string) func(*resolver.Request) {
+	return func(r *resolver.Request) {
+		withoutAnnotations(r)
+		r.CSVs[0].Spec.CustomResourceDefinitions.Owned = []v1alpha1.CRDDescription{{Name: name, Version: "v1", Kind: kind}}
+	}
+}
+
 func hideGlobalCatalogs(r *resolver.Request) {
 	r.OperatorGroups[0].Annotations = map[string]string{"olm.operatorframework.io/exclude-global-namespace-resolution": "true"}
 }
@@ -210,10 +218,8 @@ func TestInstalledCSVs(t *testing.T) {
 		"with no annotation it has the APIs of its spec": {
 			given: "bundle elm 1.0.0 provides=Bark\nbundle oak 1.0.0 requires=Leaf\ncsv yew 1.0.0\nsubscription oak",
 			adjust: func(r *resolver.Request) {
-				withoutAnnotations(r)
-				spec := &r.CSVs[0].Spec
-				spec.CustomResourceDefinitions.Owned = []v1alpha1.CRDDescription{{Name: "leaves.example.com", Version: "v1", Kind: "Leaf"}}
-				spec.APIServiceDefinitions.Required = []v1alpha1.APIServiceDescription{{Group: "example.com", Version: "v1", Kind: "Bark"}}
+				ownsCRD("leaves.example.com", "Leaf")(r)
+				r.CSVs[0].Spec.APIServiceDefinitions.Required = []v1alpha1.APIServiceDescription{{Group: "example.com", Version: "v1", Kind: "Bark"}}
 			},
 			want: "elm.v1.0.0 oak.v1.0.0",
 		},

@@ -104,7 +104,10 @@ func (v voice) absence(f *constraints.Fact) string {
 		if len(f.Elsewhere) > 0 {
 			return text + "; it is in " + Few(f.Elsewhere, v.nearby)
 		}
-		return text + v.available(f, "; it has ", "; nor does any other visible catalog")
+		if len(f.Available) > 0 {
+			return text + "; did you mean " + List(f.Available[:min(len(f.Available), v.nearby)], 0, "or") + "?"
+		}
+		return text + "; nor does any other visible catalog"
 	case constraints.ChannelNotFound:
 		return "asks for channel " + f.Channel + ", which " + pkg + " does not have" + v.available(f, "; it has ", "")
 	case constraints.ChannelOffersNothing:

@@ -11,14 +11,14 @@ import (
 // the last of facts that has one. It returns "" if none has.
 func Hint(facts []constraints.Fact) string {
 	for i := range slices.Backward(facts) {
-		if hint := hintFor(&facts[i]); hint != "" {
+		if hint := hintFor(&facts[i], facts); hint != "" {
 			return printable.Line(hint)
 		}
 	}
 	return ""
 }
 
-func hintFor(f *constraints.Fact) string {
+func hintFor(f *constraints.Fact, all []constraints.Fact) string {
 	switch f.Kind {
 	case constraints.Requires:
 		if len(f.Providers) == 0 {
@@ -28,13 +28,17 @@ func hintFor(f *constraints.Fact) string {
 		if f.ReplacedBy != "" {
 			return "find out from its status why " + f.ReplacedBy + " has not succeeded; once it does, " + f.CSV + " goes by itself"
 		}
+		subscribed := slices.ContainsFunc(all, func(other constraints.Fact) bool { return other.Subscription != "" && other.Package == f.Package })
+		if !subscribed && f.Package != "" {
+			return "give " + f.CSV + " a Subscription that links to it, so that it can upgrade"
+		}
 	case constraints.CatalogNotFound:
 		return "create the CatalogSource " + f.Catalog.String()
 	case constraints.CatalogExcluded:
 		return "remove that annotation from the OperatorGroup"
 	case constraints.PackageNotFound:
 		if len(f.Available) > 0 && len(f.Elsewhere) == 0 {
-			return "set spec.name to " + f.Available[0] + ", if that is the package that was meant"
+			return "correct the Subscription's spec.name"
 		}
 	case constraints.ChannelOffersNothing, constraints.InvalidBundle:
 		return "ask the catalog's author to mend package " + f.Package

@@ -58,7 +58,9 @@ func releases(pkg string, versions []string, csv, conjunction string) string {
 func providers(f *constraints.Fact, conjunction string) string {
 	names := make([]string, len(f.Providers))
 	for i, p := range f.Providers {
-		names[i] = releases(p.Package, p.Versions, p.CSV, conjunction)
+		if names[i] = releases(p.Package, p.Versions, p.CSV, conjunction); len(names) > 1 && len(p.Versions) > 1 {
+			names[i] = p.Package + " (" + strings.Join(p.Versions, ", ") + ")" // a list within a list
+		}
 	}
 	return List(names, f.OtherProviders, conjunction)
 }
