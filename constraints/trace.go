@@ -54,7 +54,11 @@ func (p *Problem) trace(c solver.Conflict, wish *demand) []*step {
 		steps = append(steps, s)
 	}
 	p.narrow(steps, byRule)
-	return arrange(steps)
+	l := newLayout(steps)
+	if wish != nil {
+		return l.arrange(steps[0])
+	}
+	return l.arrange(l.opening())
 }
 
 // narrow fills in the subjects and options of the steps that are not demands.
@@ -133,58 +137,4 @@ func (p *Problem) groupsOf(it *Item) iter.Seq2[solver.Rule, entity.API] {
 			}
 		}
 	}
-}
-
-// arrange orders steps as a reader would follow them: from a Subscription down
-// through what it needs, and from a clash there back up to the other side.
-func arrange(steps []*step) []*step {
-	constraining, clashing, touching := map[*Item][]*step{}, map[*Item][]*step{}, map[*Item][]*step{}
-	for _, s := range steps {
-		byKind := constraining
-		if s.kind == OnePerPackage || s.kind == OnePerAPI {
-			byKind = clashing
-		}
-		for _, it := range s.subjects {
-			byKind[it] = append(byKind[it], s)
-			touching[it] = append(touching[it], s)
-		}
-		for _, it := range s.options {
-			touching[it] = append(touching[it], s)
-		}
-	}
-	// grow hangs on each step of queue the unplaced steps that it leads to, breadth first.
-	grow := func(queue []*step, items func(*step) []*Item, next map[*Item][]*step) []*step {
-		for i := 0; i < len(queue); i++ {
-			for _, it := range items(queue[i]) {
-				for _, s := range next[it] {
-					if !s.placed {
-						s.placed, s.depth = true, queue[i].depth+1
-						queue[i].children = append(queue[i].children, s)
-						queue = append(queue, s)
-					}
-				}
-			}
-		}
-		return queue
-	}
-
-	root := steps[max(0, slices.IndexFunc(steps, func(s *step) bool { return s.demand != nil && s.demand.subscription != nil }))]
-	root.placed = true
-	options := func(s *step) []*Item { return s.options }
-	all := func(s *step) []*Item { return slices.Concat(s.subjects, s.options) }
-	down := grow([]*step{root}, options, constraining)
-	slices.Reverse(down) // a clash is told once the reader has met all that leads to it
-	clashes := grow(down, options, clashing)[len(down):]
-	grow(append(grow(clashes, all, touching), down...), all, touching)
-
-	ordered := make([]*step, 0, len(steps))
-	var visit func(*step)
-	visit = func(s *step) {
-		ordered = append(ordered, s)
-		for _, child := range s.children {
-			visit(child)
-		}
-	}
-	visit(root)
-	return ordered
 }

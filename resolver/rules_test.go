@@ -164,7 +164,7 @@ func TestRequirements(t *testing.T) {
 		"a malformed range":      {given: `property='olm.package.required {"packageName":"elm","versionRange":"^ 1.0.0"}'`, want: "Subscribed InvalidBundle"},
 		"one provider of an API": {given: "provides=Leaf requires='ash 1.0.0'", want: "Subscribed Requires OnePerAPI"},
 		"one release of a package": {
-			given: "requires='elm 1.0.0'\nsubscription elm start=2.0.0", want: "Subscribed OnePerPackage Requires Subscribed",
+			given: "requires='elm 1.0.0'\nsubscription elm start=2.0.0", want: "Subscribed Requires OnePerPackage Subscribed",
 		},
 	}
 	for name, s := range scenarios {
