@@ -1,0 +1,9 @@
+// Package api tests the shape of the library: its exported names against the
+// listing in api.txt, and the rules on what may import what.
+//
+// After adding to the API, record the addition with:
+//
+//	go -C test test ./api -update
+//
+// That never drops a line. A line that no longer holds is an incompatible change.
+package api
