@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"sync/atomic"
 	"time"
 
@@ -73,7 +74,7 @@ func (s *source) connect(ctx context.Context) (*connection, error) {
 		grpc.WithIdleTimeout(0),
 		grpc.WithStaticStreamWindowSize(window),
 		grpc.WithStaticConnWindowSize(window),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(s.options.MaxMessageBytes)),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(s.options.MaxMessageBytes), grpc.ForceCodec(codec{})),
 	)
 	if err != nil {
 		return nil, errors.Join(err, raw.Close())
@@ -111,6 +112,8 @@ func dialError(err error) error {
 		if lookup.IsNotFound {
 			text = "no such host"
 		}
+	} else if call, ok := errors.AsType[*os.SyscallError](err); ok {
+		text = call.Err.Error()
 	} else if operation, ok := errors.AsType[*net.OpError](err); ok {
 		text = operation.Err.Error()
 	}

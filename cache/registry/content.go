@@ -13,7 +13,9 @@ import (
 
 // Roughly what a message and an item of its lists cost in memory, beyond their
 // bytes. Without them an endless stream of empty ones would meet no limit.
+// A package is charged for the time of its call as well.
 const (
+	packageOverhead = 16 << 10
 	messageOverhead = 1024
 	itemOverhead    = 64
 )
@@ -52,6 +54,7 @@ func (c *content) add(b *api.Bundle) (p *servedPackage, first bool) {
 	if !known {
 		p = &servedPackage{name: name, channels: map[string][]entity.EntrySpec{}, bundles: map[string]int{}}
 		c.packages[name] = p
+		c.size += packageOverhead
 	}
 	p.channels[b.GetChannelName()] = append(p.channels[b.GetChannelName()], entity.EntrySpec{
 		Name:      b.GetCsvName(),

@@ -35,6 +35,7 @@ type dialFunc = func(ctx context.Context, network, address string) (net.Conn, er
 type server struct {
 	api.UnimplementedRegistryServer
 	packages   int
+	skips      int           // of each bundle
 	pause      time.Duration // before each bundle
 	end        error
 	getPackage func(context.Context) error
@@ -48,7 +49,7 @@ func (s *server) ListBundles(_ *api.ListBundlesRequest, stream api.Registry_List
 			return stream.Context().Err()
 		}
 		name := fmt.Sprint("app", i)
-		if err := stream.Send(&api.Bundle{PackageName: name, ChannelName: "stable", CsvName: name + ".v1", Version: "1.0.0"}); err != nil {
+		if err := stream.Send(&api.Bundle{Skips: make([]string, s.skips), PackageName: name, ChannelName: "stable", CsvName: name + ".v1", Version: "1.0.0"}); err != nil {
 			return err
 		}
 	}
@@ -107,6 +108,14 @@ func TestServersThatMisbehave(t *testing.T) {
 			err: `ListBundles failed with ResourceExhausted: "grpc: received message larger than max (30 vs. 10)"`,
 		},
 		{
+			name: "too many items", server: &server{packages: 1, skips: 100_000},
+			err: `ListBundles failed with Internal: "grpc: failed to unmarshal the received message: it is past the limit of 100000 items"`,
+		},
+		{
+			name: "too many packages", server: &server{packages: 100}, options: registry.Options{MaxCatalogBytes: 1 << 20},
+			err: "the catalog is larger than the limit of 1048576 bytes",
+		},
+		{
 			name: "endless stream", server: &server{packages: 1 << 30}, options: registry.Options{MaxCatalogBytes: 100_000},
 			err: "the catalog is larger than the limit of 100000 bytes",
 		},
@@ -150,7 +159,7 @@ func TestFailuresToConnect(t *testing.T) {
 		err   string
 		cause error
 	}{
-		{"refused", fails(os.NewSyscallError("connect", syscall.ECONNREFUSED)), "cannot connect: connect: connection refused", syscall.ECONNREFUSED},
+		{"refused", fails(os.NewSyscallError("connect", syscall.ECONNREFUSED)), "cannot connect: connection refused", syscall.ECONNREFUSED},
 		{"unknown host", fails(&net.DNSError{IsNotFound: true}), "cannot connect: no such host", nil},
 		{"broken name server", fails(&net.DNSError{Err: "read udp :43210: refused"}), "cannot connect: the host name cannot be looked up", nil},
 		{"packets dropped", func(ctx context.Context, _, _ string) (net.Conn, error) { <-ctx.Done(); return nil, ctx.Err() },

@@ -225,6 +225,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(olm + "kind: SubscriptionList\nitems:\n" + item(body))
 	f.Add(olm + "kind: ClusterServiceVersion\nmetadata: {name: a}\nspec: {version: 1.0, install: {spec: {deployments: [{spec: {replicas: 1}}]}}}")
 	f.Add(olm + "kind: CatalogSource\nmetadata: {name: a}\nspec: {configMap: c, updateStrategy: {registryPoll: {interval: 1m}}}\n---\n" + configMap)
+	f.Add(subscription + "status: {lastUpdated: 2026-01-05 09:00:00Z, conditions: [{type: a}]}")
 	f.Add("apiVersion: apiregistration.k8s.io/v1\nkind: APIService\nmetadata: {name: a}")
 	f.Add("apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nspec: {versions: [{schema: {openAPIV3Schema: {items: {}}}}]}")
 	f.Fuzz(func(t *testing.T, text string) {
