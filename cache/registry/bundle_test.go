@@ -44,6 +44,7 @@ var conversions = []struct {
 				{Type: "olm.constraint", Value: `{"cel": {"rule": "true"}, "failureMessage": "no"}`},
 			},
 			RequiredApis: databaseAPI,
+			ProvidedApis: databaseAPI,
 		},
 		[]string{"olm.package.required " + needsLib, "olm.package " + version, "olm.constraint " + constraint, "olm.gvk.required " + database},
 	},
@@ -120,12 +121,18 @@ func TestInlineObjects(t *testing.T) {
 }
 
 func TestBundleInSeveralChannels(t *testing.T) {
-	for name, images := range map[string][]string{"alike": {"a", "a", "a"}, "first differs": {"b", "a", "a"}, "last differs": {"a", "a", "b"}} {
+	for name, copies := range map[string][]*api.Bundle{
+		"alike":       {{}, {}, {}},
+		"image":       {{BundlePath: "b"}, {}, {}},
+		"deprecation": {{}, {}, {Deprecation: &api.Deprecation{Message: "old"}}},
+		"property":    {{}, {RequiredApis: databaseAPI}, {}},
+	} {
 		t.Run(name, func(t *testing.T) {
 			content := newContent()
 			content.add(&api.Bundle{CsvName: "of no package"})
-			for i, image := range images {
-				content.add(&api.Bundle{PackageName: "app", ChannelName: strconv.Itoa(i), CsvName: "app.v1", Version: "1.0.0", BundlePath: image})
+			for i, b := range copies {
+				b.PackageName, b.ChannelName, b.CsvName, b.Version = "app", strconv.Itoa(i), "app.v1", "1.0.0"
+				content.add(b)
 			}
 			packages := entity.NewCatalog(content.spec()).Packages()
 			require.Len(t, packages, 1)
@@ -136,8 +143,8 @@ func TestBundleInSeveralChannels(t *testing.T) {
 	}
 }
 
-// Any message gives a catalog, which is the same if the message is sent again
-// with the requirements that it implied as properties too.
+// Any message gives a catalog, which is the same through our codec, and if the
+// message is sent again with the requirements that it implied as properties too.
 func FuzzMessage(f *testing.F) {
 	for _, test := range conversions {
 		message := proto.CloneOf(test.message)
@@ -153,11 +160,14 @@ func FuzzMessage(f *testing.F) {
 		return entity.NewCatalog(content.spec())
 	}
 	f.Fuzz(func(t *testing.T, wire []byte) {
-		message := new(api.Bundle)
-		if proto.Unmarshal(wire, message) != nil || message.GetPackageName() == "" {
+		message, shortened := new(api.Bundle), new(api.Bundle)
+		refusal := codec{}.Unmarshal(wire, shortened)
+		if len(wire) > maxMessageItems || proto.Unmarshal(wire, message) != nil || message.GetPackageName() == "" {
 			t.Skip()
 		}
 		catalog := catalogOf(message)
+		require.NoError(t, refusal)
+		require.True(t, catalog.Equal(catalogOf(shortened)))
 		require.NotNil(t, catalog.Package(message.GetPackageName()).Bundle(message.GetCsvName()))
 
 		bare := proto.CloneOf(message)

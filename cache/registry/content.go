@@ -1,8 +1,8 @@
 package registry
 
 import (
+	"bytes"
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/operator-framework/operator-registry/pkg/api"
@@ -66,11 +66,17 @@ func (c *content) add(b *api.Bundle) (p *servedPackage, first bool) {
 	// A bundle arrives once for each of its channels. Copies that differ are
 	// all kept, so that the catalog calls it a defect whichever came first.
 	spec := bundleSpec(b)
-	if i, seen := p.bundles[spec.Name]; !seen || !reflect.DeepEqual(&spec, &c.bundles[i]) {
+	if i, seen := p.bundles[spec.Name]; !seen || !sameBundle(spec, c.bundles[i]) {
 		p.bundles[spec.Name] = len(c.bundles)
 		c.bundles = append(c.bundles, spec)
 	}
 	return p, !known
+}
+
+// sameBundle compares what [bundleSpec] can make differ between namesakes.
+func sameBundle(a, b entity.BundleSpec) bool {
+	return a.Image == b.Image && a.Deprecation == b.Deprecation && a.MetadataUnknown == b.MetadataUnknown &&
+		slices.EqualFunc(a.Properties, b.Properties, func(p, q entity.Property) bool { return p.Type == q.Type && bytes.Equal(p.Value, q.Value) })
 }
 
 // err returns the error of the first package, by name, that has one.
