@@ -1,7 +1,7 @@
 // Command load compares the whole command "opsolve packages" with a process
-// that loads the same catalog as opm does. Run it in the module test:
+// that loads the same catalog as opm does.
 //
-//	go run ./load [-runs N] [-catalog PATH]...
+//	go -C test run ./load [-runs N] [-catalog PATH]...
 //
 // Without -catalog it generates a JSON file and a folder of YAML, and also
 // shows how loading grows with ten times the packages and with channels ten

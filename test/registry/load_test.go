@@ -1,8 +1,9 @@
 package registry
 
 import (
+	"flag"
+	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime"
 	"testing"
 	"time"
@@ -18,17 +19,27 @@ import (
 	"github.com/opsolve/opsolve/test/internal/registrytest"
 )
 
+var catalogFlag = flag.String("catalog", "", "a catalog's file or folder for BenchmarkLoad, in place of a generated one")
+
+func benchmarkCatalog(b *testing.B) fs.FS {
+	if *catalogFlag == "" {
+		return cases.Files(generate.Typical(generate.Shape{}).Catalogs[key])
+	}
+	if info, err := os.Stat(*catalogFlag); err == nil && info.IsDir() {
+		return os.DirFS(*catalogFlag)
+	}
+	catalog, err := os.ReadFile(*catalogFlag)
+	require.NoError(b, err)
+	return cases.Files(catalog)
+}
+
 // BenchmarkLoad reads one server by turns as OLM and as opsolve. OLM keeps its
 // connection; opsolve's time includes connecting, and ordering and indexing the
-// catalog. The catalog is $OPSOLVE_DATA/catalogs/community.json, or else generated.
+// catalog.
+//
+//	go -C test test ./registry -run '^$' -bench Load -benchtime 20x [-catalog PATH]
 func BenchmarkLoad(b *testing.B) {
-	catalog := generate.Typical(generate.Shape{}).Catalogs[key]
-	if data := os.Getenv("OPSOLVE_DATA"); data != "" {
-		var err error
-		catalog, err = os.ReadFile(filepath.Join(data, "catalogs", "community.json"))
-		require.NoError(b, err)
-	}
-	server := registrytest.Serve(b, cases.Files(catalog))
+	server := registrytest.Serve(b, benchmarkCatalog(b))
 	source := registry.New(server.Address, registry.Options{})
 	connection, err := client.NewClient(server.Address)
 	require.NoError(b, err)
