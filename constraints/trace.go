@@ -82,7 +82,7 @@ func (p *Problem) narrow(steps []*step, byRule map[solver.Rule]*step) {
 		}
 	}
 
-	for i := 0; i < len(reached); i++ {
+	for i := 0; i < len(reached); i++ { //nolint:intrange // the slice grows
 		it := reached[i]
 		if banned := addToBans(it, byRule); banned {
 			continue

@@ -65,7 +65,7 @@ func (p *Problem) reach(ctx context.Context) ([]Var, error) {
 		}
 	}
 	add(p.roots)
-	for i := 0; i < len(reached); i++ {
+	for i := 0; i < len(reached); i++ { //nolint:intrange // the slice grows
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
