@@ -38,7 +38,7 @@ func (p *Problem) describe(ctx context.Context, it *Item) error {
 	for _, api := range it.Bundle.Provides {
 		id, ok := p.ruleOfAPI[api]
 		if !ok {
-			id = p.newRule(rule{kind: OnePerAPI})
+			id = p.newRule(OnePerAPI)
 			p.ruleOfAPI[api] = id
 		}
 		p.claim(it, id)

@@ -14,8 +14,8 @@ type Problem struct {
 	ns  Namespace
 	sat solver.Problem
 
-	items   []*Item // by variable
-	rules   []rule  // by rule
+	items   []*Item    // by variable
+	kinds   []FactKind // by rule
 	demands []demand
 	csvs    []*Item // in the order of candidates
 
@@ -123,14 +123,14 @@ func compareCSVs(a, b *Item) int {
 
 // addDemand must run before any other rule is made, so that a demand's rule is its index.
 func (p *Problem) addDemand(kind FactKind, d demand) solver.Rule {
-	d.rule = p.newRule(rule{kind: kind})
+	d.rule = p.newRule(kind)
 	p.demands = append(p.demands, d)
 	p.sat.Require(d.rule, d.options...)
 	return d.rule
 }
 
-func (p *Problem) newRule(r rule) solver.Rule {
-	p.rules = append(p.rules, r)
+func (p *Problem) newRule(kind FactKind) solver.Rule {
+	p.kinds = append(p.kinds, kind)
 	return p.sat.NewRule()
 }
 
@@ -138,7 +138,7 @@ func (p *Problem) newRule(r rule) solver.Rule {
 func (p *Problem) rule(r rule) solver.Rule {
 	id, ok := p.ruleOf[r]
 	if !ok {
-		id = p.newRule(r)
+		id = p.newRule(r.kind)
 		p.ruleOf[r] = id
 	}
 	return id

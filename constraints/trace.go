@@ -36,7 +36,7 @@ func (p *Problem) trace(c solver.Conflict, wish *demand) []*step {
 		if wish != nil && r == wish.rule {
 			continue
 		}
-		s := &step{kind: p.rules[r].kind}
+		s := &step{kind: p.kinds[r]}
 		if int(r) < len(p.demands) {
 			s.demand = &p.demands[r]
 			s.options = p.itemsOf(s.demand.options)
