@@ -45,16 +45,16 @@ func (r *reader) addChannel(d document.Document) error {
 	if blob.Package == "" || blob.Name == "" {
 		return unidentified(schemaChannel, "a name and a package", fault)
 	}
-	channel := entity.ChannelSpec{Package: blob.Package, Name: blob.Name}
-	if fault == nil { // else it offers nothing: part of a graph could lead to the wrong head
-		channel.Entries = make([]entity.EntrySpec, len(blob.Entries))
-		for i, e := range blob.Entries {
-			skipRange := document.Document{JSON: e.SkipRange}.Text()
-			if kind := e.SkipRange.Kind(); kind == '[' || kind == '{' {
-				skipRange = string(e.SkipRange)
-			}
-			channel.Entries[i] = entity.EntrySpec{Name: e.Name, Replaces: e.Replaces, Skips: e.Skips, SkipRange: skipRange}
+	if fault != nil { // part of a graph could lead to the wrong head, and an empty one would hide the cause
+		return fmt.Errorf("channel %.100q of package %.100q: %w", blob.Name, blob.Package, fault)
+	}
+	channel := entity.ChannelSpec{Package: blob.Package, Name: blob.Name, Entries: make([]entity.EntrySpec, len(blob.Entries))}
+	for i, e := range blob.Entries {
+		skipRange := document.Document{JSON: e.SkipRange}.Text()
+		if kind := e.SkipRange.Kind(); kind == '[' || kind == '{' {
+			skipRange = string(e.SkipRange)
 		}
+		channel.Entries[i] = entity.EntrySpec{Name: e.Name, Replaces: e.Replaces, Skips: e.Skips, SkipRange: skipRange}
 	}
 	r.Channels = append(r.Channels, channel)
 	return nil

@@ -2,10 +2,11 @@
 // and as people edit them.
 //
 // A source reads its files afresh on every load. A file that is missing, cut
-// off or past a limit fails the load, with an error that names it, and so does
-// a location that holds other things but no catalog. An empty file or folder is
-// an empty catalog. A bad bundle or channel costs only itself: it becomes an
-// [entity.Defect]. Unknown fields and schemas are passed over.
+// off or past a limit, or has a channel with a field of the wrong type, fails the
+// load with an error that names it. So does a location that holds other things
+// but no catalog. An empty file or folder is an empty catalog. A bad bundle or a
+// broken graph costs only itself: it becomes an [entity.Defect]. Unknown fields
+// and schemas are passed over.
 package fbc
 
 import (

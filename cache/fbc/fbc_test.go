@@ -140,8 +140,7 @@ func TestABadBlobCostsOnlyItself(t *testing.T) {
 		{bundle + "- olm.gvk.required", "properties.1"},
 		{bundle + "- {type: a, type: b}", "given twice"},
 		{bundle + "- {type: olm.gvk}", "olm.gvk"},
-		{channel + "entries: 3", "no entries"},
-		{channel + "entries: [{name: kv.v1, replaces: [a]}]", "no entries"},
+		{channel + "entries: []", "no entries"},
 		{channel + "entries: [{name: kv.v1, skipRange: [a]}]", "skipRange"},
 	} {
 		t.Run(tt.want, func(t *testing.T) {
@@ -173,6 +172,11 @@ func TestErrors(t *testing.T) {
 		_, err := form.load(t.Context())
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestAMistypedEdgeIsNamed(t *testing.T) {
+	_, err := files{"c.yaml": strings.Replace(typedYAML, "- name: kv.v1\n", "- {name: kv.v1, skips: kv.v0}\n", 1)}.load(t.Context())
+	require.ErrorContains(t, err, `c.yaml:7: channel "4.10" of package "kv": field "entries.0.skips" must be a list`)
 }
 
 func TestLimits(t *testing.T) {
