@@ -55,7 +55,7 @@ func (p *csvPass) findAccount(csv *v1alpha1.ClusterServiceVersion, name string) 
 	}
 	strategy := csv.Spec.InstallStrategy.StrategySpec
 	inNamespace, inCluster := p.grantedRules(account)
-	check("namespaced", strategy.Permissions, slices.Concat(inNamespace, inCluster))
+	check("namespaced", p.unplannedPermissions(csv, inNamespace), slices.Concat(inNamespace, inCluster))
 	check("cluster", strategy.ClusterPermissions, inCluster)
 
 	found := csvFinding{status: csvPresent}
@@ -64,6 +64,16 @@ func (p *csvPass) findAccount(csv *v1alpha1.ClusterServiceVersion, name string) 
 	}
 	found.dependents = dependents
 	return found
+}
+
+// unplannedPermissions returns the namespaced permissions of csv, less those that
+// are granted and have the Role that a plan makes for them. OLM lists none of those.
+func (p *csvPass) unplannedPermissions(csv *v1alpha1.ClusterServiceVersion, granted []rbacv1.PolicyRule) []v1alpha1.StrategyDeploymentPermissions {
+	permissions := slices.Clone(csv.Spec.InstallStrategy.StrategySpec.Permissions)
+	return slices.DeleteFunc(permissions, func(permission v1alpha1.StrategyDeploymentPermissions) bool {
+		covered, _ := validation.Covers(granted, permission.Rules)
+		return covered && csvFind(p.Roles, p.Namespace, namespacedRoleName(csv.Name, permission)) != nil
+	})
 }
 
 // csvOtherOwners returns the CSVs that own account, unless csv is one of them.

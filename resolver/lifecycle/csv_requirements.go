@@ -66,7 +66,9 @@ func (p *csvPass) requirements(csv *v1alpha1.ClusterServiceVersion) []v1alpha1.R
 		add(api.Group, api.Version, api.Kind, api.Version+"."+api.Group, p.findNativeAPI(schema.GroupVersionKind(api)))
 	}
 	for _, account := range csvAccounts(csv) {
-		add("", "v1", "ServiceAccount", account, p.findAccount(csv, account))
+		if found := p.findAccount(csv, account); found.status != csvPresent || len(found.dependents) > 0 {
+			add("", "v1", "ServiceAccount", account, found)
+		}
 	}
 	return list
 }

@@ -197,3 +197,38 @@ func TestCSVPermissions(t *testing.T) {
 		})
 	}
 }
+
+func TestCSVLeavesOutPermissionsThatItsPlanGranted(t *testing.T) {
+	const role = "widget.v1-op-3JotkcPqRwYLuYfXIiycGmi4bR8lEZasZNqx51"
+	rules := []rbacv1.PolicyRule{{Verbs: []string{"get"}, APIGroups: []string{""}, Resources: []string{"pods"}}}
+	for name, tc := range map[string]struct {
+		arrange func(*csvCluster)
+		want    []string
+	}{
+		"as planned":     {func(*csvCluster) {}, nil},
+		"role emptied":   {func(c *csvCluster) { c.Roles[0].Rules = nil }, []string{"PresentNotSatisfied"}},
+		"binding gone":   {func(c *csvCluster) { c.RoleBindings = nil }, []string{"PresentNotSatisfied"}},
+		"account gone":   {func(c *csvCluster) { c.ServiceAccounts = nil }, []string{"NotPresent"}},
+		"another's role": {func(c *csvCluster) { c.Roles[0].Name, c.RoleBindings[0].RoleRef.Name = "own", "own" }, []string{"Present"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newCSVCluster()
+			c.csv.Spec.InstallStrategy.StrategySpec.Permissions = []v1alpha1.StrategyDeploymentPermissions{{ServiceAccountName: "op", Rules: rules}}
+			c.ServiceAccounts = []*corev1.ServiceAccount{{ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: "op"}}}
+			c.Roles = []*rbacv1.Role{{ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: role}, Rules: rules}}
+			c.RoleBindings = []*rbacv1.RoleBinding{{
+				ObjectMeta: c.Roles[0].ObjectMeta,
+				RoleRef:    rbacv1.RoleRef{Kind: "Role", Name: role},
+				Subjects:   []rbacv1.Subject{{Kind: "ServiceAccount", Name: "op"}},
+			}}
+			tc.arrange(c)
+			c.settle(t)
+
+			var got []string
+			for _, entry := range c.csv.Status.RequirementStatus[1:] { // after the CRD
+				got = append(got, string(entry.Status))
+			}
+			assert.Equal(t, tc.want, got)
+		})
+	}
+}

@@ -41,7 +41,7 @@ func (s stepSource) appendRBAC(steps []*v1alpha1.Step, strategy v1alpha1.Strateg
 			if permission.ServiceAccountName != account {
 				continue
 			}
-			name := roleName(s.csv+"-"+account, roleIdentity{Name: s.csv, Permission: permission})
+			name := namespacedRoleName(s.csv, permission)
 			grant := roleGrant{rbacv1.RoleRef{APIGroup: rbac.Group, Kind: "Role", Name: name}, subjects}
 			add(rbac, "Role", &rbacv1.Role{ObjectMeta: s.owned(s.labelled(name, permission.Rules)), Rules: permission.Rules})
 			add(rbac, "RoleBinding", &rbacv1.RoleBinding{ObjectMeta: s.owned(s.labelled(name, grant)), RoleRef: grant.RoleRef, Subjects: subjects})
@@ -87,6 +87,10 @@ type roleIdentity struct {
 type roleGrant struct {
 	RoleRef  rbacv1.RoleRef
 	Subjects []rbacv1.Subject
+}
+
+func namespacedRoleName(csv string, permission v1alpha1.StrategyDeploymentPermissions) string {
+	return roleName(csv+"-"+permission.ServiceAccountName, roleIdentity{Name: csv, Permission: permission})
 }
 
 func roleName(prefix string, identity roleIdentity) string {
