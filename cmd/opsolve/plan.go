@@ -84,7 +84,8 @@ func parseNow(text string) (time.Time, error) {
 }
 
 // planRequests returns a request for each namespace that has a Subscription or
-// a CSV, or for only that one if it is named.
+// a CSV, or for only the one that is named. That may have just an OperatorGroup,
+// which still lists the APIs of a CSV that has gone.
 func planRequests(objects *manifest.Objects, only string) []resolver.Request {
 	var namespaces []string
 	for _, sub := range objects.Subscriptions {
@@ -92,6 +93,9 @@ func planRequests(objects *manifest.Objects, only string) []resolver.Request {
 	}
 	for _, csv := range objects.CSVs {
 		namespaces = append(namespaces, csv.Namespace)
+	}
+	if len(objects.Request(only).OperatorGroups) > 0 {
+		namespaces = append(namespaces, only)
 	}
 	slices.Sort(namespaces)
 
@@ -140,6 +144,7 @@ func (p *planner) plan(ctx context.Context, request resolver.Request) (*namespac
 	plan.Actions = append(plan.Actions, lifecycle.CSVs(lifecycle.CSVInput{
 		Namespace:           request.Namespace,
 		CSVs:                objects.CSVs,
+		CSVFaults:           objects.CSVFaults,
 		OperatorGroups:      objects.OperatorGroups,
 		Namespaces:          objects.Namespaces,
 		CRDs:                objects.CRDs,

@@ -58,14 +58,16 @@ func TestPlanCommand(t *testing.T) {
 		"split plans": {both, []string{"--split-plans"}, exitOK, []string{
 			"install a.v1 (generation 1, approval Automatic)", "install b.v1 (generation 2, approval Manual)",
 		}},
-		"JSON":              {both, []string{"-o", "json"}, exitOK, []string{`"verb": "create"`, `"kind": "InstallPlan"`, `"lastUpdated": "2030-01-01T00:00:00Z"`}},
-		"another namespace": {both, []string{"-n", "other", "-o", "json"}, exitOK, []string{`"namespaces": []`}},
-		"nothing":           {group, nil, exitOK, []string{"Nothing to plan"}},
-		"a CSV alone":       {csv, []string{"--kube-version", "v1.34.3", "-o", "json"}, exitOK, []string{"minKubeVersion (1.99.0) > server version (1.34.3)"}},
-		"a conflict":        {group + subscription("a", `channel: "\e[2J"`), nil, exitProblems, []string{"ResolutionFailed stands on Subscription a\n"}},
-		"no OperatorGroup":  {subscription("a", ""), nil, exitProblems, []string{"namespace demo has no OperatorGroup"}},
-		"an unread catalog": {both + object("v1alpha1", "CatalogSource", "own", ""), nil, exitError, []string{"ResolutionFailed=True", "--catalog demo/own="}},
-		"a bad time":        {both, []string{"--now", "noon"}, exitError, []string{"--now noon: it is not a time"}},
+		"JSON":                       {both, []string{"-o", "json"}, exitOK, []string{`"verb": "create"`, `"kind": "InstallPlan"`, `"lastUpdated": "2030-01-01T00:00:00Z"`}},
+		"another namespace":          {both, []string{"-n", "other", "-o", "json"}, exitOK, []string{`"namespaces": []`}},
+		"nothing":                    {group, nil, exitOK, []string{"Nothing to plan"}},
+		"a CSV alone":                {csv, []string{"--kube-version", "v1.34.3", "-o", "json"}, exitOK, []string{"minKubeVersion (1.99.0) > server version (1.34.3)"}},
+		"a CSV that does not decode": {strings.Replace(csv, "minKubeVersion: 1.99.0", "version: latest", 1), nil, exitOK, []string{`Failed: the CSV cannot be read: field "spec.version"`}},
+		"a named group alone":        {group, []string{"-n", "demo"}, exitOK, []string{"updateStatus OperatorGroup group"}},
+		"a conflict":                 {group + subscription("a", `channel: "\e[2J"`), nil, exitProblems, []string{"ResolutionFailed stands on Subscription a\n"}},
+		"no OperatorGroup":           {subscription("a", ""), nil, exitProblems, []string{"namespace demo has no OperatorGroup"}},
+		"an unread catalog":          {both + object("v1alpha1", "CatalogSource", "own", ""), nil, exitError, []string{"ResolutionFailed=True", "--catalog demo/own="}},
+		"a bad time":                 {both, []string{"--now", "noon"}, exitError, []string{"--now noon: it is not a time"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			stdout, stderr, status := runPlan(t, test.objects, append(test.args, "--catalog", "olm/main="+path)...)

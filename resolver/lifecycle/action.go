@@ -28,7 +28,7 @@ type Verb string
 // The verbs.
 const (
 	Create       Verb = "create"       // the status is dropped, and comes in a later answer
-	Update       Verb = "update"       // all but the status
+	Update       Verb = "update"       // changes only annotations: patch those, to keep fields that the Go types lack
 	UpdateStatus Verb = "updateStatus" // the status alone
 	Delete       Verb = "delete"       // use the object's UID and resourceVersion as preconditions
 )

@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
@@ -31,6 +32,9 @@ type CSVInput struct {
 	// which tell who else claims an API, and who came first.
 	CSVs           []*v1alpha1.ClusterServiceVersion
 	OperatorGroups []*operatorsv1.OperatorGroup
+	// CSVFaults says why some CSVs could be decoded only in part. The API server
+	// accepts more than the Go type does, such as the version "latest".
+	CSVFaults map[types.NamespacedName]error
 	// Namespaces are matched against the groups' selectors. With none,
 	// a group that has a selector keeps the targets in its status.
 	Namespaces []*corev1.Namespace
@@ -118,6 +122,9 @@ func (p *csvPass) csvActions(csv *v1alpha1.ClusterServiceVersion, claims groupCl
 	if current {
 		for key, value := range annotations {
 			metav1.SetMetaDataAnnotation(&next.ObjectMeta, key, value)
+		}
+		if strategy := &next.Spec.InstallStrategy.StrategySpec; strategy.DeploymentSpecs == nil {
+			strategy.DeploymentSpecs = []v1alpha1.StrategyDeploymentSpec{} // the CRD refuses null
 		}
 		return []Action{{Verb: Update, Object: next, Reason: "it is a member of OperatorGroup " + p.groups[0].Name}}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
@@ -26,7 +27,7 @@ func csvPending(reason v1alpha1.ConditionReason, format string, args ...any) *cs
 // checkMembership says why csv cannot join the namespace's OperatorGroup.
 // Like every check of one thing, it returns nil if there is nothing to say.
 func (p *csvPass) checkMembership(csv *v1alpha1.ClusterServiceVersion) *csvVerdict {
-	if verdict := csvCheckData(csv); verdict != nil {
+	if verdict := p.checkData(csv); verdict != nil {
 		return verdict
 	}
 	if len(p.groups) == 0 {
@@ -65,8 +66,11 @@ func (p *csvPass) checkMembership(csv *v1alpha1.ClusterServiceVersion) *csvVerdi
 	return nil
 }
 
-// csvCheckData refuses API descriptions that name no API.
-func csvCheckData(csv *v1alpha1.ClusterServiceVersion) *csvVerdict {
+// checkData refuses a CSV that does not decode, and API descriptions that name no API.
+func (p *csvPass) checkData(csv *v1alpha1.ClusterServiceVersion) *csvVerdict {
+	if fault := p.CSVFaults[types.NamespacedName{Namespace: csv.Namespace, Name: csv.Name}]; fault != nil {
+		return csvFailed(csvReasonInvalid, "the CSV cannot be read: %v", fault)
+	}
 	crds := csv.Spec.CustomResourceDefinitions
 	for _, crd := range slices.Concat(crds.Owned, crds.Required) {
 		if !strings.Contains(crd.Name, ".") {

@@ -1,6 +1,7 @@
 package lifecycle_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/opsolve/opsolve/resolver/lifecycle"
 )
@@ -52,6 +54,9 @@ func TestCSVPhases(t *testing.T) {
 		message string // a regular expression
 	}{
 		{"all is there", func(*csvCluster) {}, csvReady, "^all requirements found, attempting install$"},
+		{"decoded only in part", func(c *csvCluster) {
+			c.CSVFaults = map[types.NamespacedName]error{{Namespace: "a", Name: "widget.v1"}: errors.New("bad version")}
+		}, "Failed InvalidCSV", "^the CSV cannot be read: bad version$"},
 		{"owned CRD name without a dot", func(c *csvCluster) { c.csv.Spec.CustomResourceDefinitions.Owned[0].Name = "xs" },
 			"Failed InvalidCSV", "^error parsing crd name: xs"},
 		{"required CRD name without a dot, before all else", func(c *csvCluster) {
@@ -181,6 +186,7 @@ func TestCSVKeepsWhatOthersWrote(t *testing.T) {
 
 	assert.Equal(t, map[string]string{"theirs": "x", "olm.operatorGroup": "og0", "olm.operatorNamespace": "a", "olm.targetNamespaces": ""}, c.csv.Annotations)
 	assert.NotNil(t, c.csv.Status.CertsRotateAt)
+	assert.NotNil(t, c.csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs, "the API server refuses null")
 	require.Len(t, c.csv.Status.Conditions, 2, "Pending, then InstallReady")
 	assert.Equal(t, c.csv.Status.LastTransitionTime, c.csv.Status.Conditions[1].LastTransitionTime)
 }

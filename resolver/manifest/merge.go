@@ -55,6 +55,7 @@ func merge(contents []*content) (*Objects, error) {
 				return nil, fmt.Errorf("%s: %s: %w", it.place, it, it.fault)
 			}
 			o.warnf("%s: %s is read only in part: %v", it.place, it, it.fault)
+			o.noteCSVFault(it)
 		}
 		if it.isOLM() && validation.IsDNS1123Label(it.GetNamespace()) != nil {
 			o.warnf("%s: %s: Kubernetes allows no namespace %.100q: use lower-case letters, digits and dashes", it.place, it, it.GetNamespace())
@@ -76,6 +77,16 @@ func merge(contents []*content) (*Objects, error) {
 	slices.Sort(o.Warnings)
 	o.Warnings = slices.Compact(o.Warnings)
 	return o, nil
+}
+
+func (o *Objects) noteCSVFault(it item) {
+	if it.kind != v1alpha1.ClusterServiceVersionKind {
+		return
+	}
+	if o.CSVFaults == nil {
+		o.CSVFaults = map[types.NamespacedName]error{}
+	}
+	o.CSVFaults[types.NamespacedName{Namespace: it.GetNamespace(), Name: it.GetName()}] = it.fault
 }
 
 func compareNames(a, b item) int {

@@ -7,6 +7,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Objects are the objects that matter to resolution and to controllers.
@@ -28,6 +29,8 @@ type Objects struct {
 	ClusterRoles        []*rbacv1.ClusterRole
 	ClusterRoleBindings []*rbacv1.ClusterRoleBinding
 
+	// CSVFaults says why some of CSVs were read only in part.
+	CSVFaults map[types.NamespacedName]error
 	// Warnings tell of what was passed over or read only in part. They are sorted.
 	Warnings []string
 }
