@@ -57,7 +57,10 @@ rules:
     verbs: [create, patch]
   # With --csvs.
   - apiGroups: [operators.coreos.com]
-    resources: [clusterserviceversions, clusterserviceversions/status, operatorgroups, operatorgroups/status]
+    resources: [clusterserviceversions, operatorgroups]
+    verbs: [patch]
+  - apiGroups: [operators.coreos.com]
+    resources: [clusterserviceversions/status, operatorgroups/status]
     verbs: [update]
   # A plan's steps. An OperatorGroup may name a service account to apply them as.
   - apiGroups: [""]

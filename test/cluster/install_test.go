@@ -172,6 +172,24 @@ func TestFaultyObjectsStopNothing(t *testing.T) {
 	})
 }
 
+func TestHealthIsKeptWhileResolutionIsRefused(t *testing.T) {
+	n := newNamespace(t)
+	source := n.serve("catalog", anvil1)
+	second := &operatorsv1.OperatorGroup{ObjectMeta: n.meta("second")}
+	n.create(second)
+	startController(t, defaults())
+	n.runOperators()
+	n.subscribe(source, spec{Package: "anvil"})
+	assert.Contains(t, n.awaitCondition("anvil", resolutionFailed, unreadable).Message, "2 OperatorGroups (og, second)")
+	n.awaitCondition("anvil", unhealthy, v1alpha1.AllCatalogSourcesHealthy)
+	source.server.Stop()
+	n.awaitCondition("anvil", unhealthy, v1alpha1.UnhealthyCatalogSourceFound)
+
+	source.server.Start()
+	n.delete(second)
+	n.awaitInstalled("anvil", anvil1.name())
+}
+
 func untypedCopy(o client.Object, kind string) *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: object{
 		"apiVersion": v1alpha1.SchemeGroupVersion.String(), "kind": kind, "metadata": object{"namespace": o.GetNamespace(), "name": o.GetName()},

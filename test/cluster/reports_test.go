@@ -229,9 +229,9 @@ func TestFaultyCSVGetsAStatus(t *testing.T) {
 	csvSpec := csv["spec"].(object)
 	csvSpec["minKubeVersion"] = "1.11.0"
 	csvSpec["nativeAPIs"] = []object{{"group": "", "version": "v1", "kind": "Pod"}}
-	csvSpec["install"] = object{"strategy": "deployment"}
+	csvSpec["install"] = object{"strategy": "deployment"} // its Go type would add a spec
 	csvSpec["customresourcedefinitions"] = object{"owned": []object{{"name": scaler.crdName(), "version": "v1beta1", "kind": "Scaler.example.com"}}}
-	n.createUntyped(csv)
+	created := n.createUntyped(csv)
 	status := n.awaitCSV(scaler.name(), "Pending RequirementsNotMet").Status
 	require.Len(t, status.RequirementStatus, 3)
 	assert.EqualValues(t, "Present", status.RequirementStatus[0].Status, "minKubeVersion")
@@ -251,4 +251,5 @@ func TestFaultyCSVGetsAStatus(t *testing.T) {
 	beta := object{"name": "v1beta1", "served": true, "storage": false, "schema": object{"openAPIV3Schema": object{"type": "object"}}}
 	n.patch(crd, object{"spec": object{"versions": append(versions, beta)}})
 	n.awaitCSV(scaler.name(), "InstallReady AllRequirementsMet")
+	assert.Equal(t, created.Object["spec"], get(t, n, scaler.name(), created.DeepCopy()).Object["spec"], "annotating a CSV leaves its spec alone")
 }

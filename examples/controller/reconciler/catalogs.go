@@ -24,7 +24,7 @@ type catalogs struct {
 	syncer       *catalogsource.Syncer
 	global       []string
 	cached, live client.Reader
-	decoder      *decoder[*v1alpha1.CatalogSource]
+	decoder      *decoder[v1alpha1.CatalogSource]
 
 	mu         sync.Mutex // held from listing to syncing, so that an older list never wins
 	configMaps map[client.ObjectKey]*corev1.ConfigMap
@@ -35,12 +35,12 @@ type catalogs struct {
 func (c *catalogs) sync(ctx context.Context) ([]*v1alpha1.CatalogSource, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	sources, faulty, err := c.decoder.list(ctx, c.cached, metav1.NamespaceAll)
+	sources, faults, err := c.decoder.list(ctx, c.cached, metav1.NamespaceAll)
 	if err != nil {
 		return nil, err
 	}
-	for _, source := range faulty {
-		ctrl.LoggerFrom(ctx).Error(source.err, "passing over a CatalogSource", "object", client.ObjectKeyFromObject(source))
+	for key, fault := range faults {
+		ctrl.LoggerFrom(ctx).Error(fault, "a CatalogSource cannot be decoded, so its catalog is unreadable", "object", key)
 	}
 	var configMaps []*corev1.ConfigMap
 	byKey := map[client.ObjectKey]*corev1.ConfigMap{}

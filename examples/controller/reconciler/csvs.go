@@ -32,11 +32,11 @@ var apiServiceKind = schema.GroupVersionKind{Group: "apiregistration.k8s.io", Ve
 type csvs struct {
 	cached    client.Reader
 	discovery discovery.DiscoveryInterface
-	decoder   *decoder[*v1alpha1.ClusterServiceVersion]
+	decoder   *decoder[v1alpha1.ClusterServiceVersion]
 	writer    *writer
 }
 
-func addCSVs(mgr ctrl.Manager, w *writer, d *decoder[*v1alpha1.ClusterServiceVersion]) error {
+func addCSVs(mgr ctrl.Manager, w *writer, d *decoder[v1alpha1.ClusterServiceVersion]) error {
 	server, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return err
@@ -79,9 +79,8 @@ func waits(phase v1alpha1.ClusterServiceVersionPhase) bool {
 func (r *csvs) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	const all = metav1.NamespaceAll
 	in := lifecycle.CSVInput{Namespace: request.Namespace}
-	var faulty []undecodable
 	var err error
-	in.CSVs, faulty, err = r.decoder.list(ctx, r.cached, all)
+	in.CSVs, in.CSVFaults, err = r.decoder.list(ctx, r.cached, all)
 	err = errors.Join(err,
 		list(ctx, r.cached, all, &operatorsv1.OperatorGroupList{}, &in.OperatorGroups),
 		list(ctx, r.cached, all, &corev1.NamespaceList{}, &in.Namespaces),
@@ -99,13 +98,7 @@ func (r *csvs) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result
 	}
 	// What discovery fails to tell is reported as unchecked, so the pass goes on.
 	polled, err := r.discover(&in)
-	actions := lifecycle.CSVs(in, time.Now())
-	for _, csv := range faulty {
-		if csv.GetNamespace() == in.Namespace {
-			actions = append(actions, failUndecodable(csv)...)
-		}
-	}
-	if err = errors.Join(err, r.writer.write(ctx, actions)); err != nil || !polled {
+	if err = errors.Join(err, r.writer.write(ctx, lifecycle.CSVs(in, time.Now()))); err != nil || !polled {
 		return ctrl.Result{}, err
 	}
 	return ctrl.Result{RequeueAfter: discoveryPoll}, nil
@@ -140,16 +133,4 @@ func (r *csvs) discover(in *lifecycle.CSVInput) (polled bool, err error) {
 		}
 	}
 	return needsVersion || needsKinds, nil
-}
-
-// failUndecodable gives a status to a CSV that the library cannot be shown.
-func failUndecodable(csv undecodable) []lifecycle.Action {
-	message := csv.err.Error()
-	status, _ := csv.Object["status"].(map[string]any)
-	if phase, _ := status["phase"].(string); !waits(v1alpha1.ClusterServiceVersionPhase(phase)) || status["message"] == message {
-		return nil
-	}
-	next := csv.DeepCopy()
-	next.Object["status"] = map[string]any{"phase": string(v1alpha1.CSVPhaseFailed), "reason": reasonInvalidCSV, "message": message}
-	return []lifecycle.Action{{Verb: lifecycle.UpdateStatus, Object: next, Reason: message}}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -13,75 +12,62 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// The API server accepts objects of these kinds that their Go types do not. One
-// of those would stop a typed informer for the whole cluster, so they are
-// watched untyped and decoded one by one.
+// The API server accepts objects of these kinds that their Go types do not, such
+// as a CSV of version "latest". One of those would stop a typed informer for the
+// whole cluster, so they are watched untyped and decoded one by one.
 var (
 	csvKind           = v1alpha1.SchemeGroupVersion.WithKind(v1alpha1.ClusterServiceVersionKind)
 	catalogSourceKind = v1alpha1.SchemeGroupVersion.WithKind(v1alpha1.CatalogSourceKind)
 )
 
-// reasonInvalidCSV is also the library's, which takes the CSV over once it decodes.
-const reasonInvalidCSV = "InvalidCSV"
-
 // A decoder lists the objects of a kind, and decodes each version of one once.
-type decoder[T client.Object] struct {
-	kind    schema.GroupVersionKind
-	decode  func(*unstructured.Unstructured) (T, error)
-	decoded *lru.Cache // by UID
+type decoder[T any] struct {
+	kind  schema.GroupVersionKind
+	known *lru.Cache // decoded values, by UID
 }
 
-type undecodable struct {
-	*unstructured.Unstructured
-	err error
+type decoded[T any] struct {
+	resourceVersion string
+	object          *T
+	fault           error
 }
 
-func newDecoder[T client.Object](kind schema.GroupVersionKind, decode func(*unstructured.Unstructured) (T, error)) *decoder[T] {
-	return &decoder[T]{kind, decode, lru.New(4096)}
+func newDecoder[T any](kind schema.GroupVersionKind) *decoder[T] {
+	return &decoder[T]{kind, lru.New(4096)}
 }
 
-func (d *decoder[T]) list(ctx context.Context, from client.Reader, namespace string) (items []T, faulty []undecodable, err error) {
+// list returns every object. Those that have a fault come without their spec.
+func (d *decoder[T]) list(ctx context.Context, from client.Reader, namespace string) (items []*T, faults map[client.ObjectKey]error, err error) {
 	var objects []*unstructured.Unstructured
 	if err := list(ctx, from, namespace, untypedList(d.kind), &objects); err != nil {
 		return nil, nil, err
 	}
+	faults = map[client.ObjectKey]error{}
 	for _, object := range objects {
-		known, _ := d.decoded.Get(object.GetUID())
-		item, ok := known.(T)
-		if !ok || item.GetResourceVersion() != object.GetResourceVersion() {
-			if item, err = d.decode(object); err != nil {
-				faulty = append(faulty, undecodable{object, err})
-				continue
+		known, _ := d.known.Get(object.GetUID())
+		item, _ := known.(decoded[T])
+		if item.resourceVersion != object.GetResourceVersion() {
+			item.resourceVersion = object.GetResourceVersion()
+			if item.object, item.fault = decode[T](object); item.fault != nil {
+				bare := object.DeepCopy()
+				delete(bare.Object, "spec")
+				item.object, _ = decode[T](bare) // the fault is known
 			}
-			d.decoded.Add(object.GetUID(), item)
+			d.known.Add(object.GetUID(), item)
 		}
-		items = append(items, item)
+		items = append(items, item.object)
+		if item.fault != nil {
+			faults[client.ObjectKeyFromObject(object)] = item.fault
+		}
 	}
-	return items, faulty, nil
+	return items, faults, nil
 }
 
-// decodeCSV fails on a version such as "latest".
-func decodeCSV(object *unstructured.Unstructured) (*v1alpha1.ClusterServiceVersion, error) {
-	csv := &v1alpha1.ClusterServiceVersion{}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, csv); err != nil {
-		version, _, _ := unstructured.NestedString(object.Object, "spec", "version")
-		return nil, fmt.Errorf("CSV %s, of version %.100q, cannot be read: %w", object.GetName(), version, err)
+func decode[T any](object *unstructured.Unstructured) (*T, error) {
+	typed := new(T)
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed)
+	if version, found, _ := unstructured.NestedString(object.Object, "spec", "version"); found && err != nil {
+		err = fmt.Errorf("with spec.version %.100q: %w", version, err) // the cause names no field
 	}
-	return csv, nil
-}
-
-// placeholderCSV keeps the name of a CSV taken, so that it is not planned again and again.
-func placeholderCSV(csv undecodable) *v1alpha1.ClusterServiceVersion {
-	return &v1alpha1.ClusterServiceVersion{ObjectMeta: metav1.ObjectMeta{
-		Namespace: csv.GetNamespace(), Name: csv.GetName(), Labels: csv.GetLabels(), Annotations: csv.GetAnnotations(),
-	}}
-}
-
-// decodeCatalogSource leaves out updateStrategy, which is for whoever runs the
-// pod: its Go type panics on an empty one.
-func decodeCatalogSource(object *unstructured.Unstructured) (*v1alpha1.CatalogSource, error) {
-	object = object.DeepCopy()
-	unstructured.RemoveNestedField(object.Object, "spec", "updateStrategy")
-	source := &v1alpha1.CatalogSource{}
-	return source, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, source)
+	return typed, err
 }

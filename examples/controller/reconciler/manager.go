@@ -17,6 +17,7 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -75,7 +76,7 @@ func NewManager(config *rest.Config, manager ctrl.Options, options Options) (ctr
 	}
 
 	w := &writer{client: mgr.GetClient(), events: mgr.GetEventRecorder("opsolve"), dryRun: options.DryRun}
-	csvDecoder := newDecoder(csvKind, decodeCSV)
+	csvDecoder := newDecoder[v1alpha1.ClusterServiceVersion](csvKind)
 	err = errors.Join(
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("ping", healthz.Ping),
@@ -100,9 +101,14 @@ func newController(mgr ctrl.Manager, name string) *builder.Builder {
 
 // trim keeps what nothing reads out of the informers' memory.
 func trim(object any) (any, error) {
-	if crd, ok := object.(*apiextensionsv1.CustomResourceDefinition); ok {
-		for i := range crd.Spec.Versions {
-			crd.Spec.Versions[i].Schema = nil
+	switch object := object.(type) {
+	case *apiextensionsv1.CustomResourceDefinition:
+		for i := range object.Spec.Versions {
+			object.Spec.Versions[i].Schema = nil
+		}
+	case *unstructured.Unstructured:
+		if object.GroupVersionKind() == catalogSourceKind {
+			unstructured.RemoveNestedField(object.Object, "spec", "updateStrategy") // its Go type panics on an empty one
 		}
 	}
 	return ctrlcache.TransformStripManagedFields()(object)

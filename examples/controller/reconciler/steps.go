@@ -15,7 +15,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -89,7 +88,7 @@ func decodeStep(step *v1alpha1.Step) (*unstructured.Unstructured, error) {
 	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{"olm.managed": "true"})) // the olm-operator watches no others
 	object.SetOwnerReferences(nil)
 	if resource.Kind == csvKind.Kind {
-		if _, err := decodeCSV(object); err != nil {
+		if _, err := decode[v1alpha1.ClusterServiceVersion](object); err != nil {
 			return nil, err
 		}
 	}
@@ -166,11 +165,11 @@ func setApplied(step *v1alpha1.Step, status v1alpha1.StepStatus) {
 // awaitEstablished waits for a CRD's API, which later steps may use.
 func awaitEstablished(ctx context.Context, c client.Client, object *unstructured.Unstructured) error {
 	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 5*time.Second, true, func(ctx context.Context) (bool, error) {
-		var crd apiextensionsv1.CustomResourceDefinition
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &crd); err != nil {
+		crd, err := decode[apiextensionsv1.CustomResourceDefinition](object)
+		if err != nil {
 			return false, err
 		}
-		if apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established) {
+		if apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
 			return true, nil
 		}
 		return false, c.Get(ctx, client.ObjectKeyFromObject(object), object)

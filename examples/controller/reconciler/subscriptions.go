@@ -26,13 +26,13 @@ const unpackPoll = 5 * time.Second
 type subscriptions struct {
 	options      Options
 	cached, live client.Reader
-	decoder      *decoder[*v1alpha1.ClusterServiceVersion]
+	decoder      *decoder[v1alpha1.ClusterServiceVersion]
 	catalogs     *catalogs
 	resolver     *resolver.Resolver
 	writer       *writer
 }
 
-func addSubscriptions(mgr ctrl.Manager, w *writer, d *decoder[*v1alpha1.ClusterServiceVersion], options Options) error {
+func addSubscriptions(mgr ctrl.Manager, w *writer, d *decoder[v1alpha1.ClusterServiceVersion], options Options) error {
 	content := cache.New(options.Cache)
 	r := &subscriptions{
 		options:  options,
@@ -48,7 +48,7 @@ func addSubscriptions(mgr ctrl.Manager, w *writer, d *decoder[*v1alpha1.ClusterS
 		global:  r.resolver.GlobalNamespaces(),
 		cached:  r.cached,
 		live:    r.live,
-		decoder: newDecoder(catalogSourceKind, decodeCatalogSource),
+		decoder: newDecoder[v1alpha1.CatalogSource](catalogSourceKind),
 	}
 	own := handler.EnqueueRequestsFromMapFunc(ownNamespace)
 	return errors.Join(mgr.Add(r.catalogs), newController(mgr, "subscriptions").
@@ -93,8 +93,7 @@ func (r *subscriptions) observe(ctx context.Context, from client.Reader, namespa
 	if err != nil {
 		return in, err
 	}
-	var faulty []undecodable
-	if in.Request.CSVs, faulty, err = r.decoder.list(ctx, from, namespace); err != nil {
+	if in.Request.CSVs, _, err = r.decoder.list(ctx, from, namespace); err != nil {
 		return in, err
 	}
 	if in.Request.CatalogSources, err = r.catalogs.sync(ctx); err != nil {
@@ -107,10 +106,6 @@ func (r *subscriptions) observe(ctx context.Context, from client.Reader, namespa
 	if err != nil || len(in.Request.Subscriptions) == 0 {
 		return in, err
 	}
-	for _, csv := range faulty {
-		r.writer.warn(ctx, csv.Unstructured, reasonInvalidCSV, csv.err.Error())
-		in.Request.CSVs = append(in.Request.CSVs, placeholderCSV(csv))
-	}
 
 	start := time.Now()
 	// A failure that comes with a Result is for the conditions to report.
@@ -118,6 +113,11 @@ func (r *subscriptions) observe(ctx context.Context, from client.Reader, namespa
 		return in, err
 	}
 	resolutionSeconds.WithLabelValues(string(in.Result.Outcome)).Observe(time.Since(start).Seconds())
+	if in.Result.Snapshot == nil { // a refused request reads no catalog, and their health is still due
+		if in.Request.Snapshot, err = r.catalogs.cache.Snapshot(ctx, append(r.resolver.GlobalNamespaces(), namespace)...); err != nil {
+			return in, err
+		}
+	}
 
 	if r.options.Unpack != nil {
 		in.Unpacked = map[string]lifecycle.Unpacked{}

@@ -2,6 +2,7 @@ package reconciler
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,6 +10,10 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -61,9 +66,21 @@ func (w *writer) send(ctx context.Context, action lifecycle.Action) error {
 	case lifecycle.Create:
 		return w.client.Create(ctx, object)
 	case lifecycle.Update:
-		return w.client.Update(ctx, object)
+		// A whole update would drop the fields that our Go types lack.
+		patch, err := json.Marshal(map[string]metav1.ObjectMeta{
+			"metadata": {ResourceVersion: object.GetResourceVersion(), Annotations: object.GetAnnotations()},
+		})
+		if err != nil {
+			return err
+		}
+		return w.client.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch))
 	case lifecycle.UpdateStatus:
-		return w.client.Status().Update(ctx, object)
+		// It goes untyped, since the reply has the spec, which may not decode.
+		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+		if err != nil {
+			return err
+		}
+		return w.client.Status().Update(ctx, &unstructured.Unstructured{Object: fields})
 	case lifecycle.Delete:
 		return w.client.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())})
 	default:
