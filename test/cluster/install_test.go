@@ -62,6 +62,22 @@ func TestTwoUpgradesInARow(t *testing.T) {
 	})
 }
 
+func TestUpgradeDoesNotOvertakeTheInstall(t *testing.T) {
+	n := newNamespace(t)
+	c := startController(t, defaults())
+	c.failWrites("/clusterrolebindings") // the last step
+	n.runOperators()
+	n.subscribe(n.serve("catalog", anvil1, anvil2), spec{Package: "anvil", StartingCSV: anvil1.name()})
+	eventually(t, func(t *assert.CollectT) {
+		assert.Equal(t, []string{"1 Installing [anvil.v1.0.0]", "2 Installing [anvil.v1.1.0]"}, n.history(t))
+	})
+	c.awaitQuiet()
+	assert.Nil(t, n.plans(t)[1].Status.StartTime)
+
+	c.failWrites("")
+	n.awaitInstalled("anvil", anvil2.name())
+}
+
 func TestManualApproval(t *testing.T) {
 	n := newNamespace(t)
 	source := n.serve("catalog", anvil1)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
@@ -19,8 +20,12 @@ import (
 	"github.com/opsolve/opsolve/resolver/lifecycle"
 )
 
-// retryWindow is how long after its start a plan's errors are retried, as in OLM.
-const retryWindow = time.Minute
+const (
+	// retryWindow is how long after its start a plan's errors are retried, as in OLM.
+	retryWindow = time.Minute
+	// turnPoll is how often a plan looks whether an older one has finished.
+	turnPoll = 500 * time.Millisecond
+)
 
 // installPlans applies the steps of approved plans.
 type installPlans struct {
@@ -38,6 +43,18 @@ func readyToApply(plan *v1alpha1.InstallPlan) bool {
 		plan.DeletionTimestamp == nil && len(lifecycle.PendingLookups(plan)) == 0
 }
 
+// goesFirst reports whether other is older than plan, and still writes one of
+// its objects. An upgrade is planned as soon as the old CSV exists, and if it
+// overtook that CSV's plan it would end with the old CRD.
+func goesFirst(other, plan *v1alpha1.InstallPlan) bool {
+	return other.Spec.Generation < plan.Spec.Generation && readyToApply(other) &&
+		slices.ContainsFunc(other.Status.Plan, func(a *v1alpha1.Step) bool {
+			return slices.ContainsFunc(plan.Status.Plan, func(b *v1alpha1.Step) bool {
+				return a.Resource.Kind == b.Resource.Kind && a.Resource.Name == b.Resource.Name
+			})
+		})
+}
+
 func (r *installPlans) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	// A stale copy of a finished plan would bring back a CSV that has since been replaced.
 	plan := &v1alpha1.InstallPlan{}
@@ -46,6 +63,13 @@ func (r *installPlans) Reconcile(ctx context.Context, request ctrl.Request) (ctr
 	}
 	now := metav1.Now()
 	if plan.Status.StartTime == nil {
+		var others []*v1alpha1.InstallPlan
+		if err := list(ctx, r.mgr.GetCache(), plan.Namespace, &v1alpha1.InstallPlanList{}, &others); err != nil {
+			return ctrl.Result{}, err
+		}
+		if slices.ContainsFunc(others, func(other *v1alpha1.InstallPlan) bool { return goesFirst(other, plan) }) {
+			return ctrl.Result{RequeueAfter: turnPoll}, nil
+		}
 		// A plan that has begun is never withdrawn. The event of this write brings the rest.
 		plan.Status.StartTime = &now
 		return ctrl.Result{}, r.setStatus(ctx, plan, "it has begun")
