@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"regexp"
 	"testing"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
@@ -213,6 +214,11 @@ func TestNewSubscriptionGetsItsOwnPlan(t *testing.T) {
 	require.Equal(t, []string{"1 Complete [alpha.v1.0.0]", "2 Complete [bravo.v1.0.0]", "3 Complete [charlie.v1.0.0]"}, n.history(t))
 	assert.Equal(t, n.plans(t)[2].UID, sub.Status.InstallPlanRef.UID)
 	assert.Equal(t, 3, sub.Status.InstallPlanGeneration)
+
+	running.stop()
+	references := regexp.MustCompile(`object=charlie .*installPlanRef (install-[-\w]+)`).FindAllStringSubmatch(running.log.String(), -1)
+	require.Len(t, references, 1, "it never refers to another plan, even for a moment")
+	assert.Equal(t, sub.Status.InstallPlanRef.Name, references[0][1])
 }
 
 // BZ 1767004: a faulty CSV never got a status, because the write of
