@@ -45,6 +45,11 @@ var forms = map[string]form{
 	},
 }
 
+var phases = []v1alpha1.ClusterServiceVersionPhase{
+	v1alpha1.CSVPhasePending, v1alpha1.CSVPhaseInstallReady, v1alpha1.CSVPhaseInstalling, v1alpha1.CSVPhaseSucceeded,
+	v1alpha1.CSVPhaseFailed, v1alpha1.CSVPhaseUnknown, v1alpha1.CSVPhaseReplacing, v1alpha1.CSVPhaseDeleting,
+}
+
 func parse(text string) (*declarations, error) {
 	d := &declarations{names: map[string]bool{}}
 	d.request.Namespace = namespace
@@ -89,11 +94,20 @@ func objectMeta(namespace, name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: namespace, Name: name, UID: types.UID("uid-" + name)}
 }
 
+func parseKey(text string) (entity.CatalogKey, error) {
+	namespace, name, _ := strings.Cut(text, "/")
+	if namespace == "" || name == "" || strings.Contains(name, "/") {
+		return entity.CatalogKey{}, fmt.Errorf("%q is not of the form NAMESPACE/NAME", text)
+	}
+	return entity.CatalogKey{Namespace: namespace, Name: name}, nil
+}
+
 func (d *declarations) catalog(l line) error {
-	c := &catalog{places: map[[2]string]int{}}
-	if err := c.key.UnmarshalText([]byte(l.args[0])); err != nil {
+	key, err := parseKey(l.args[0])
+	if err != nil {
 		return err
 	}
+	c := &catalog{key: key, places: map[[2]string]int{}}
 	priority, err := strconv.Atoi(cmp.Or(l.get("priority"), "0"))
 	if err != nil {
 		return errors.New("priority is not a whole number")
@@ -129,6 +143,9 @@ func (d *declarations) csv(l line) error {
 	csv.Spec.Version.Version = semver.MustParse(l.args[1]) // checked with the line's other versions
 	csv.Spec.Replaces = l.release(l.get("replaces"))
 	csv.Status.Phase = cmp.Or(v1alpha1.ClusterServiceVersionPhase(l.get("phase")), v1alpha1.CSVPhaseSucceeded)
+	if !slices.Contains(phases, csv.Status.Phase) {
+		return fmt.Errorf("%q is not one of the phases %v", csv.Status.Phase, phases)
+	}
 	d.request.CSVs, d.csvLines = append(d.request.CSVs, csv), append(d.csvLines, l)
 	return d.claim("csv " + csv.Name)
 }
@@ -136,7 +153,8 @@ func (d *declarations) csv(l line) error {
 func (d *declarations) subscription(l line) error {
 	var source entity.CatalogKey
 	if text := l.get("source"); text != "" {
-		if err := source.UnmarshalText([]byte(text)); err != nil {
+		var err error
+		if source, err = parseKey(text); err != nil {
 			return err
 		}
 	}
@@ -184,41 +202,4 @@ func (d *declarations) finish() error {
 		csv.Annotations = map[string]string{csvbundle.PropertiesAnnotation: annotation}
 	}
 	return nil
-}
-
-// A catalog collects bundle lines.
-type catalog struct {
-	entity.CatalogSpec
-	key    entity.CatalogKey
-	places map[[2]string]int // in Channels, by package and channel; by package alone once it is declared
-}
-
-func (c *catalog) add(l line, properties []entity.Property) {
-	pkg, version := l.args[0], l.args[1]
-	entry := entity.EntrySpec{Name: l.release(version), Replaces: l.release(l.get("replaces")), SkipRange: l.get("skipRange")}
-	for _, skipped := range l.all("skips") {
-		entry.Skips = append(entry.Skips, l.release(skipped))
-	}
-	c.Bundles = append(c.Bundles, entity.BundleSpec{
-		Package: pkg, Name: entry.Name, Image: "registry.example/" + pkg + ":" + version,
-		Properties: append([]entity.Property{l.packageProperty()}, properties...),
-	})
-
-	channels := l.all("channel")
-	if len(channels) == 0 {
-		channels = []string{"stable"}
-	}
-	if _, declared := c.places[[2]string{pkg}]; !declared {
-		c.places[[2]string{pkg}] = len(c.Channels)
-		c.Packages = append(c.Packages, entity.PackageSpec{Name: pkg, DefaultChannel: channels[0]})
-	}
-	for _, name := range channels {
-		place, ok := c.places[[2]string{pkg, name}]
-		if !ok {
-			place = len(c.Channels)
-			c.places[[2]string{pkg, name}] = place
-			c.Channels = append(c.Channels, entity.ChannelSpec{Package: pkg, Name: name})
-		}
-		c.Channels[place].Entries = append(c.Channels[place].Entries, entry)
-	}
 }
