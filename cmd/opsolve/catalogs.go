@@ -70,6 +70,9 @@ func parseCatalogFlags(flags []string) (map[entity.CatalogKey]string, error) {
 		if key.UnmarshalText([]byte(name)) != nil || key.Namespace == "" || key.Name == "" || strings.Contains(key.Name, "/") || location == "" {
 			return nil, fmt.Errorf("--catalog %s: it is not of the form NAMESPACE/NAME=LOCATION", flag)
 		}
+		if strings.Contains(location, "://") && !strings.HasPrefix(location, grpcScheme) {
+			return nil, fmt.Errorf("--catalog %s: its location must be a file, a folder or grpc://HOST:PORT", flag)
+		}
 		if other, ok := locations[key]; ok && other != location {
 			return nil, fmt.Errorf("--catalog %s is given twice, as %s and as %s", key, min(other, location), max(other, location))
 		}

@@ -14,10 +14,16 @@ import (
 	"github.com/opsolve/opsolve/resolver/manifest"
 )
 
-var errNoObjects = errors.New("no cluster objects were given: add -f PATH, or -f - for standard input")
+var (
+	errNoObjects = errors.New("no cluster objects were given: add -f PATH, or -f - for standard input")
+	errNoCatalog = errors.New("no catalog was given: add --catalog NAMESPACE/NAME=LOCATION")
+)
 
 // readObjects reads the files of -f, and prints what was passed over.
 func (j *job) readObjects(ctx context.Context) (*manifest.Objects, error) {
+	if slices.Contains(j.files, "") {
+		return nil, errors.New("-f has an empty path")
+	}
 	objects, err := manifest.Read(ctx, manifest.Options{Namespace: j.namespace, Stdin: j.stdin}, j.files...)
 	if err != nil {
 		if ctx.Err() != nil {
@@ -45,7 +51,7 @@ func (j *job) readCatalogs(ctx context.Context) (*cache.Snapshot, exitStatus, er
 	case err != nil:
 		return nil, exitError, err
 	case len(snapshot.Sources()) == 0:
-		return nil, exitError, errors.New("no catalog was given: add --catalog NAMESPACE/NAME=LOCATION")
+		return nil, exitError, errNoCatalog
 	case slices.ContainsFunc(snapshot.Sources(), func(s cache.Status) bool { return s.Err != nil }):
 		return snapshot, exitError, nil
 	default:
@@ -71,6 +77,9 @@ func (j *job) readCluster(ctx context.Context, policy resolver.Policy) (*cluster
 		return nil, err
 	}
 	requests := slices.DeleteFunc(objects.Requests(), func(r resolver.Request) bool { return j.namespace != "" && r.Namespace != j.namespace })
+	if len(requests) > 0 && len(j.catalogs)+len(objects.CatalogSources) == 0 {
+		j.complain("warning: " + errNoCatalog.Error())
+	}
 	return j.loadCluster(ctx, objects, requests, policy)
 }
 

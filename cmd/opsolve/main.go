@@ -40,14 +40,18 @@ type console struct {
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	capable := os.Getenv("TERM") != "dumb"
-	os.Exit(int(run(ctx, os.Args[1:], console{
-		stdin:       os.Stdin,
-		stdout:      os.Stdout,
-		stderr:      os.Stderr,
-		color:       capable && term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "",
-		interactive: capable && term.IsTerminal(int(os.Stderr.Fd())),
-	})))
+	os.Exit(int(run(ctx, os.Args[1:], newConsole(os.Stdin, os.Stdout, os.Stderr))))
+}
+
+func newConsole(stdin, stdout, stderr *os.File) console {
+	terminal := func(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
+	return console{
+		stdin:       stdin,
+		stdout:      stdout,
+		stderr:      stderr,
+		color:       terminal(stdout) && os.Getenv("NO_COLOR") == "",
+		interactive: terminal(stderr),
+	}
 }
 
 func run(ctx context.Context, args []string, c console) exitStatus {

@@ -47,8 +47,10 @@ func printNamespaces[R report](j *job, reports []R) error {
 	}
 	texts := make([]string, len(reports))
 	for i, r := range reports {
-		if texts[i] = r.Text(j.color); j.output == outputDOT {
+		if j.output == outputDOT {
 			texts[i] = r.DOT()
+		} else {
+			texts[i] = r.Text(j.color)
 		}
 	}
 	switch {

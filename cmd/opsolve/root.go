@@ -50,6 +50,10 @@ error; 2 bad usage, bad input or an unreadable catalog.`,
 			Run:   func(*cobra.Command, []string) { fmt.Fprintln(c.stdout, "opsolve version", version()) },
 		},
 	)
+	// Cobra would answer a shell that it does not know with help, and exit status 0.
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	return root
 }
 
@@ -58,6 +62,13 @@ func version() string {
 		return info.Main.Version
 	}
 	return "(devel)"
+}
+
+func flagsOnly(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("%s takes only flags, but got %q: give cluster objects with -f, and catalogs with --catalog", cmd.Name(), args[0])
+	}
+	return nil
 }
 
 // A job is one run of a command, with the flags that all commands share.
@@ -83,6 +94,9 @@ func (j *job) command(cmd *cobra.Command, outputs []string, do func(ctx context.
 	flags.DurationVar(&j.timeout, "timeout", 0, "give up after this `DURATION`, such as 30s")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(outputs, cobra.ShellCompDirectiveNoFileComp)))
 
+	if cmd.Args == nil {
+		cmd.Args = flagsOnly
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if !slices.Contains(outputs, j.output) {
 			return fmt.Errorf("--output %s: %s prints %s", j.output, cmd.Name(), strings.Join(outputs, ", "))
