@@ -77,7 +77,7 @@ func TestFailuresAreReadable(t *testing.T) {
 		"no result": {
 			func(tb testing.TB) {
 				f := resolvertest.New(tb, upgrading)
-				assert.NoError(t, f.Cache.Close())
+				require.NoError(tb, f.Cache.Close())
 				f.Expect(upgraded)
 			},
 			[]string{"closed"},

@@ -132,7 +132,7 @@ func TestFollow(t *testing.T) {
 			assert.Equal(t, test.states, statesOf(path))
 			assert.Equal(t, test.outcome, path.Outcome)
 			assert.Equal(t, test.outcome == resolver.Resolved, err == nil, err)
-			assert.NotErrorIs(t, err, upgrade.ErrLoop)
+			require.NotErrorIs(t, err, upgrade.ErrLoop)
 			assert.Empty(t, path.Changes)
 		})
 	}
