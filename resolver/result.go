@@ -92,6 +92,7 @@ const (
 
 // A Conflict is a set of facts that cannot all hold, though any fewer can.
 // It is plain data that can be marshalled, and read back, on its own.
+// To compare two, compare their JSON: parsed ranges are never deeply equal.
 type Conflict struct {
 	// Subscriptions names those involved, and no others.
 	Subscriptions []string `json:"subscriptions,omitempty"`
