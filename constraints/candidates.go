@@ -36,31 +36,8 @@ func (p *Problem) candidates(ctx context.Context, r *entity.Requirement, asker *
 	if err != nil {
 		return nil, err
 	}
-	var others []solver.Var
-	for place, catalog := range p.catalogsFor(asker) {
-		if catalog.Content == nil {
-			others = append(others, p.newItem(Item{Catalog: catalog.Key, catalog: place}).id)
-			continue
-		}
-		entries, err := indexOf(catalog.Content).passing(ctx, catalog.Content, r)
-		if err != nil {
-			return nil, err
-		}
-		others = slices.Grow(others, len(entries))
-		for _, e := range entries {
-			switch {
-			case !e.Offered:
-			case slices.Contains(p.ns.Policy.Prefer, e.Bundle.Package):
-				options = append(options, p.entryItem(e, place).id)
-			default:
-				others = append(others, p.entryItem(e, place).id)
-			}
-		}
-	}
-	if options == nil {
-		options = others
-	} else {
-		options = append(options, others...)
+	if options, err = p.appendEntries(ctx, options, r, asker); err != nil {
+		return nil, err
 	}
 
 	if p.lists == nil {
@@ -68,6 +45,56 @@ func (p *Problem) candidates(ctx context.Context, r *entity.Requirement, asker *
 	}
 	p.lists[key] = options
 	return options, nil
+}
+
+// appendEntries appends the candidates from catalogs.
+func (p *Problem) appendEntries(ctx context.Context, options []solver.Var, r *entity.Requirement, asker *Item) ([]solver.Var, error) {
+	var others []solver.Var
+	var held []string
+	if r.Kind == entity.RequirePackage && p.prunes(r, r.Package) {
+		held = append(held, r.Package)
+	}
+	for place, catalog := range p.catalogsFor(asker) {
+		if catalog.Content == nil {
+			others = append(others, p.newItem(Item{Catalog: catalog.Key, catalog: place}).id)
+			continue
+		}
+		if r.Kind == entity.RequirePackage && held != nil {
+			continue
+		}
+		entries, err := indexOf(catalog.Content).passing(ctx, catalog.Content, r)
+		if err != nil {
+			return nil, err
+		}
+		for run := range byChannel(entries) {
+			switch pkg := run[0].Channel.Package.Name; {
+			case p.prunes(r, pkg):
+				held = append(held, pkg)
+			case slices.Contains(p.ns.Policy.Prefer, pkg):
+				options = p.appendOffered(options, run, place)
+			default:
+				others = p.appendOffered(others, run, place)
+			}
+		}
+	}
+	slices.Sort(held)
+	for _, pkg := range slices.Compact(held) {
+		options = p.appendHeld(options, r, pkg)
+	}
+	if options == nil {
+		return others, nil
+	}
+	return append(options, others...), nil
+}
+
+func (p *Problem) appendOffered(options []solver.Var, entries []*entity.Entry, catalog int) []solver.Var {
+	options = slices.Grow(options, len(entries))
+	for _, e := range entries {
+		if e.Offered {
+			options = append(options, p.entryItem(e, catalog).id)
+		}
+	}
+	return options
 }
 
 // catalogsFor yields the visible catalogs and their places, the item's own first.

@@ -22,6 +22,9 @@ type Flaw struct {
 // problem that has no solution, it returns all that touch a Subscription.
 // The same flaw may be returned more than once.
 func (p *Problem) Flaws(ctx context.Context, s *Solution) ([]Flaw, error) {
+	if s == nil && p.unpruned != nil {
+		p = p.unpruned // it has run more of the CSVs' rules
+	}
 	var flaws []Flaw
 	for _, it := range p.csvs {
 		for _, defect := range it.defects() {
@@ -108,8 +111,8 @@ func couldBeOption(channel *entity.Channel, defect entity.Defect, sub *Subscript
 // missedProviders returns the defects without which a better provider than the
 // chosen one might have been offered.
 func (p *Problem) missedProviders(ctx context.Context, asker *Item, r *entity.Requirement, provider *Item) ([]Flaw, error) {
-	if provider.CSV != nil {
-		return nil, nil
+	if provider.CSV != nil || provider.Entry != nil && p.holder(provider.Bundle.Package) != nil {
+		return nil, nil // it was there before anything required it
 	}
 	var flaws []Flaw
 	for place, catalog := range p.catalogsFor(asker) {

@@ -27,6 +27,11 @@ type Problem struct {
 	installed   *installedIndex
 	heldGroups  map[solver.Rule]bool // groups that an isolated CSV has joined
 	spare       []Item
+
+	holders  map[string][]solver.Var // by held package; see held.go
+	exact    bool                    // leave no candidate out
+	pruned   bool                    // some were left out
+	unpruned *Problem
 }
 
 // An Item is something that can be chosen: an entry of a catalog, an installed
@@ -196,6 +201,7 @@ func (p *Problem) Solve(ctx context.Context) (*Solution, error) {
 // Conflicts returns minimal conflicts, each as a tree of facts. No Subscription
 // or unlinked CSV is in two of them, and without all those the rest resolves.
 func (p *Problem) Conflicts(ctx context.Context) ([][]Fact, error) {
+	p = p.whole()
 	conflicts, err := p.solver(ctx).Conflicts(ctx)
 	if err != nil {
 		return nil, err
