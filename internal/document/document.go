@@ -58,7 +58,7 @@ func (d Document) Field(name string) Document {
 		return d.with(nil)
 	}
 	dec := newDecoder(d.JSON)
-	for _, err := dec.ReadToken(); err == nil && dec.PeekKind() == '"'; err = dec.SkipValue() {
+	for _, err := dec.ReadToken(); err == nil && dec.PeekKind() == '"'; _, err = dec.ReadValue() { // faster than SkipValue
 		if key, _ := dec.ReadToken(); strings.EqualFold(key.String(), name) {
 			return d.with(next(dec, d.JSON))
 		}

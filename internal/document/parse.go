@@ -29,6 +29,7 @@ func (e *SyntaxError) Error() string {
 
 // Parse yields the documents of a stream of JSON or YAML in UTF-8, but not the
 // empty ones. It ends at the first error, which is a [*SyntaxError], [ErrTooMany] or ctx's.
+// The icon of a package in YAML may be left out.
 func Parse(ctx context.Context, file string, text []byte) iter.Seq2[Document, error] {
 	return func(yield func(Document, error) bool) {
 		count := 0

@@ -11,7 +11,7 @@ import (
 )
 
 func parseYAML(ctx context.Context, file string, text []byte, emit func(Document) bool) error {
-	input := &meter{ctx: ctx, rest: text}
+	input := &meter{ctx: ctx, rest: withoutIcons(text)}
 	loader, err := yaml.NewLoader(input)
 	if err != nil {
 		return fmt.Errorf("%s: %w", file, err)
@@ -50,6 +50,8 @@ type meter struct {
 	marks, size int // of the current document
 }
 
+var marks = []string{":", ",", "[", "{", "?", "#", "- ", "-\t", "-\n", "-\r", "-\xc2", "-\xe2"} // a dash, then any space or break
+
 func (m *meter) isSpent() bool { return m.marks > maxYAMLMarks || m.size > maxYAMLBytes }
 
 func (m *meter) Read(p []byte) (int, error) {
@@ -57,8 +59,10 @@ func (m *meter) Read(p []byte) (int, error) {
 		return 0, io.EOF // parseYAML knows which it was
 	}
 	n := copy(p, m.rest)
-	for _, mark := range []string{":", ",", "[", "{", "?", "#", "- ", "-\t", "-\n", "-\r", "-\xc2", "-\xe2"} { // a dash, then any space or break
-		m.marks += bytes.Count(p[:n], []byte(mark))
+	if m.size+len(m.rest) > maxYAMLMarks { // else too few bytes are left to reach the limit
+		for _, mark := range marks {
+			m.marks += bytes.Count(p[:n], []byte(mark))
+		}
 	}
 	m.rest, m.size = m.rest[n:], m.size+n
 	return n, nil
