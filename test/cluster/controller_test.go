@@ -72,13 +72,14 @@ func startControllerAs(tb testing.TB, account string, options reconciler.Options
 	go func() { stopped <- mgr.Start(ctx) }()
 	c.stop = sync.OnceFunc(func() {
 		cancel()
-		assert.NoError(tb, <-stopped)
+		err := <-stopped
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		assert.Empty(tb, c.forbidden, "requests that rbac.yaml does not allow")
 		if tb.Failed() {
 			tb.Log(c.log.String())
 		}
+		require.NoError(tb, err)
 	})
 	tb.Cleanup(c.stop)
 	return c
