@@ -55,7 +55,7 @@ func (r *Resolver) GlobalNamespaces() []string { return slices.Clone(r.global) }
 // The result is nil only if ctx ended, and the error then wraps ctx.Err(), or
 // if the cache is closed.
 func (r *Resolver) Resolve(ctx context.Context, request Request) (*Result, error) {
-	result := &Result{Namespace: request.Namespace}
+	result := &Result{Namespace: request.Namespace, GlobalNamespaces: r.GlobalNamespaces()}
 	ns, err := readRequest(request, r.global)
 	if err == nil && r.cache == nil && request.Snapshot == nil {
 		err = &RequestError{Object: "request", Reason: "it has no snapshot, and the resolver has no cache"}

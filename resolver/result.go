@@ -21,6 +21,8 @@ type Result struct {
 	// Snapshot holds the catalogs that were read, and their health.
 	// It is nil if the request was refused before any was read.
 	Snapshot *cache.Snapshot `json:"-"`
+	// GlobalNamespaces are those of the Resolver.
+	GlobalNamespaces []string `json:"-"`
 }
 
 // An Outcome sums up a [Result].

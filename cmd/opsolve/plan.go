@@ -135,11 +135,10 @@ func (p *planner) plan(ctx context.Context, request resolver.Request) (*namespac
 	objects := p.objects
 	plan := &namespacePlan{Namespace: request.Namespace, Actions: []lifecycle.Action{}}
 	plan.Actions = append(plan.Actions, lifecycle.Subscriptions(lifecycle.SubscriptionInput{
-		Request:          request,
-		Result:           result,
-		GlobalNamespaces: p.cluster.resolver.GlobalNamespaces(),
-		InstallPlans:     objects.InstallPlans,
-		SplitPlans:       p.splitPlans,
+		Request:      request,
+		Result:       result,
+		InstallPlans: objects.InstallPlans,
+		SplitPlans:   p.splitPlans,
 	}, p.now)...)
 	plan.Actions = append(plan.Actions, lifecycle.CSVs(lifecycle.CSVInput{
 		Namespace:           request.Namespace,

@@ -34,7 +34,7 @@ func (p *subscriptionPass) catalogHealth() (catalogs []catalogState, known bool)
 		return nil, false
 	}
 	listed := func(namespace string) bool {
-		return namespace == p.Request.Namespace || slices.Contains(p.GlobalNamespaces, namespace)
+		return namespace == p.Request.Namespace || slices.Contains(p.Result.GlobalNamespaces, namespace)
 	}
 	byKey := map[entity.CatalogKey]catalogState{}
 	for _, status := range snapshot.Sources() {

@@ -19,8 +19,6 @@ type SubscriptionInput struct {
 	// that came with an error too: that is how failures reach the conditions.
 	Request resolver.Request
 	Result  *resolver.Result
-	// GlobalNamespaces are the resolver's. See [resolver.Resolver.GlobalNamespaces].
-	GlobalNamespaces []string
 
 	// InstallPlans are all those of the namespace.
 	InstallPlans []*v1alpha1.InstallPlan

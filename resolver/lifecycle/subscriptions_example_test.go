@@ -44,9 +44,8 @@ func ExampleSubscriptions() {
 	}
 
 	actions := lifecycle.Subscriptions(lifecycle.SubscriptionInput{
-		Request:          request,
-		Result:           result,
-		GlobalNamespaces: r.GlobalNamespaces(),
+		Request: request,
+		Result:  result,
 	}, time.Now())
 	for _, action := range actions {
 		fmt.Printf("%s %s: %s\n", action.Verb, action.Object.GetObjectKind().GroupVersionKind().Kind, action.Reason)

@@ -190,12 +190,11 @@ func (w *world) input(v view) lifecycle.SubscriptionInput {
 	result, err := w.resolver.Resolve(w.Context(), request)
 	require.NotNil(w, result, err)
 	return lifecycle.SubscriptionInput{
-		Request:          request,
-		Result:           result,
-		GlobalNamespaces: w.resolver.GlobalNamespaces(),
-		InstallPlans:     byName(v.plans),
-		Unpacked:         w.unpacked,
-		SplitPlans:       w.split,
+		Request:      request,
+		Result:       result,
+		InstallPlans: byName(v.plans),
+		Unpacked:     w.unpacked,
+		SplitPlans:   w.split,
 	}
 }
 

@@ -83,9 +83,8 @@ func (r *subscriptions) Reconcile(ctx context.Context, request ctrl.Request) (ct
 // observe reads a namespace and resolves it.
 func (r *subscriptions) observe(ctx context.Context, from client.Reader, namespace string) (lifecycle.SubscriptionInput, error) {
 	in := lifecycle.SubscriptionInput{
-		Request:          resolver.Request{Namespace: namespace, Policy: r.options.Policy},
-		GlobalNamespaces: r.resolver.GlobalNamespaces(),
-		SplitPlans:       r.options.SplitPlans,
+		Request:    resolver.Request{Namespace: namespace, Policy: r.options.Policy},
+		SplitPlans: r.options.SplitPlans,
 	}
 	// Plans are read before CSVs, or a plan that completes in between would
 	// seem to have lost its CSV, and be made again.
