@@ -71,29 +71,17 @@ func checkRangeTokens(text string) error {
 	return nil
 }
 
-// checkWildcard refuses what blang/semver would misread in a comparison that
-// has an "x", which it takes for a wildcard wherever it stands.
+// checkWildcard refuses an unknown operator before a version that has an "x".
+// There blang/semver drops it, where otherwise it reports it.
 func checkWildcard(token string) error {
 	digit := strings.IndexAny(token, "0123456789")
 	if digit < 0 || !strings.Contains(token, "x") {
 		return nil
 	}
-	operator, version := strings.TrimSpace(token[:digit]), token[digit:]
-	version, _, _ = strings.Cut(version, "+")
-	core, prerelease, _ := strings.Cut(version, "-")
-	switch {
-	case !slices.Contains([]string{"", "=", "==", "!", "!=", "<", "<=", ">", ">="}, operator):
+	if operator := token[:digit]; !slices.Contains([]string{"", "=", "==", "!", "!=", "<", "<=", ">", ">="}, operator) {
 		return fmt.Errorf("%.20q is not an operator", operator)
-	case strings.HasPrefix(operator, "!") && strings.HasSuffix(version, ".x"):
-		return fmt.Errorf("%.100q excludes every version in OLM", token)
-	case strings.HasSuffix(version, ".x.x") && operator != "<" && operator != ">=":
-		major, _, _ := strings.Cut(core, ".")
-		return fmt.Errorf("OLM reads %.100q as if it were %.100q: write %.100q", version, major+".0.x", major+".x")
-	case strings.Contains(prerelease, ".x") && !strings.Contains(core, ".x"):
-		return fmt.Errorf(`OLM reads the ".x" in %.100q as if it were ".0"`, version)
-	default:
-		return nil
 	}
+	return nil
 }
 
 // String returns the range as it was written.

@@ -27,7 +27,11 @@ func (j *job) loadCatalogs(ctx context.Context, objects *manifest.Objects, wante
 	if err != nil {
 		return nil, err
 	}
-	catalogs := cache.New(cache.Options{})
+	var options cache.Options
+	if j.timeout > 0 {
+		options.LoadTimeout = -1 // the user's limit replaces the cache's
+	}
+	catalogs := cache.New(options)
 	defer catalogs.Close() //nolint:errcheck // the snapshot holds all that was read
 
 	var keys []entity.CatalogKey
