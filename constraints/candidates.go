@@ -21,6 +21,9 @@ type listKey struct {
 // candidates returns what could meet a requirement of an item, the best first:
 // installed CSVs, preferred packages, the item's own catalog, then the others.
 func (p *Problem) candidates(ctx context.Context, r *entity.Requirement, asker *Item) ([]solver.Var, error) {
+	if p.short {
+		return p.firstCandidates(ctx, r, asker)
+	}
 	key := listKey{requirement: r.String(), ownCatalog: asker.catalog}
 	if slices.ContainsFunc(p.ns.Catalogs, func(c Catalog) bool { return c.Content == nil }) {
 		key.asker = asker.Bundle.Package + "/" + asker.Bundle.Name
@@ -32,12 +35,35 @@ func (p *Problem) candidates(ctx context.Context, r *entity.Requirement, asker *
 		return options, nil
 	}
 
-	options, err := p.installedCandidates(ctx, r, asker)
+	options, err := p.presentCandidates(ctx, r, asker)
 	if err != nil {
 		return nil, err
 	}
-	if options, err = p.appendEntries(ctx, options, r, asker); err != nil {
-		return nil, err
+	var others []solver.Var
+	for place, catalog := range p.catalogsFor(asker) {
+		if catalog.Content == nil {
+			others = append(others, p.newItem(Item{Catalog: catalog.Key, catalog: place}).id)
+			continue
+		}
+		entries, err := indexOf(catalog.Content).passing(ctx, catalog.Content, r)
+		if err != nil {
+			return nil, err
+		}
+		others = slices.Grow(others, len(entries))
+		for _, e := range entries {
+			switch {
+			case !e.Offered:
+			case slices.Contains(p.ns.Policy.Prefer, e.Bundle.Package):
+				options = append(options, p.entryItem(e, place).id)
+			default:
+				others = append(others, p.entryItem(e, place).id)
+			}
+		}
+	}
+	if options == nil {
+		options = others
+	} else {
+		options = append(options, others...)
 	}
 
 	if p.lists == nil {
@@ -45,56 +71,6 @@ func (p *Problem) candidates(ctx context.Context, r *entity.Requirement, asker *
 	}
 	p.lists[key] = options
 	return options, nil
-}
-
-// appendEntries appends the candidates from catalogs.
-func (p *Problem) appendEntries(ctx context.Context, options []solver.Var, r *entity.Requirement, asker *Item) ([]solver.Var, error) {
-	var others []solver.Var
-	var held []string
-	if r.Kind == entity.RequirePackage && p.prunes(r, r.Package) {
-		held = append(held, r.Package)
-	}
-	for place, catalog := range p.catalogsFor(asker) {
-		if catalog.Content == nil {
-			others = append(others, p.newItem(Item{Catalog: catalog.Key, catalog: place}).id)
-			continue
-		}
-		if r.Kind == entity.RequirePackage && held != nil {
-			continue
-		}
-		entries, err := indexOf(catalog.Content).passing(ctx, catalog.Content, r)
-		if err != nil {
-			return nil, err
-		}
-		for run := range byChannel(entries) {
-			switch pkg := run[0].Channel.Package.Name; {
-			case p.prunes(r, pkg):
-				held = append(held, pkg)
-			case slices.Contains(p.ns.Policy.Prefer, pkg):
-				options = p.appendOffered(options, run, place)
-			default:
-				others = p.appendOffered(others, run, place)
-			}
-		}
-	}
-	slices.Sort(held)
-	for _, pkg := range slices.Compact(held) {
-		options = p.appendHeld(options, r, pkg)
-	}
-	if options == nil {
-		return others, nil
-	}
-	return append(options, others...), nil
-}
-
-func (p *Problem) appendOffered(options []solver.Var, entries []*entity.Entry, catalog int) []solver.Var {
-	options = slices.Grow(options, len(entries))
-	for _, e := range entries {
-		if e.Offered {
-			options = append(options, p.entryItem(e, catalog).id)
-		}
-	}
-	return options
 }
 
 // catalogsFor yields the visible catalogs and their places, the item's own first.
@@ -111,7 +87,8 @@ func (p *Problem) catalogsFor(it *Item) iter.Seq2[int, Catalog] {
 	}
 }
 
-func (p *Problem) installedCandidates(ctx context.Context, r *entity.Requirement, asker *Item) ([]solver.Var, error) {
+// presentCandidates returns those of p.present that pass r.
+func (p *Problem) presentCandidates(ctx context.Context, r *entity.Requirement, asker *Item) ([]solver.Var, error) {
 	// Compiled rules are kept with a catalog. A CSV has none, and borrows the first.
 	var keeper *index
 	for _, catalog := range p.catalogsFor(asker) {
@@ -124,13 +101,13 @@ func (p *Problem) installedCandidates(ctx context.Context, r *entity.Requirement
 		keeper = new(index)
 	}
 
-	csvs := p.csvsThatMightPass(r)
-	test, err := keeper.newTest(ctx, r, len(csvs))
+	present := p.presentThatMightPass(r)
+	test, err := keeper.newTest(ctx, r, len(present))
 	if err != nil {
 		return nil, err
 	}
 	var options []solver.Var
-	for _, it := range csvs {
+	for _, it := range present {
 		if test.passes(it.Bundle) {
 			options = append(options, it.id)
 		}
@@ -147,13 +124,13 @@ type installedIndex struct {
 // fewCSVs is as many as are quicker to read than to index.
 const fewCSVs = 16
 
-func (p *Problem) csvsThatMightPass(r *entity.Requirement) []*Item {
-	if len(p.csvs) <= fewCSVs || r.Kind != entity.RequireAPI && r.Kind != entity.RequirePackage {
-		return p.csvs
+func (p *Problem) presentThatMightPass(r *entity.Requirement) []*Item {
+	if len(p.present) <= fewCSVs || r.Kind != entity.RequireAPI && r.Kind != entity.RequirePackage {
+		return p.present
 	}
 	if p.installed == nil {
 		p.installed = &installedIndex{byAPI: map[entity.API][]*Item{}, byPackage: map[string][]*Item{}}
-		for _, it := range p.csvs {
+		for _, it := range p.present {
 			p.installed.byPackage[it.Bundle.Package] = append(p.installed.byPackage[it.Bundle.Package], it)
 			for _, api := range it.Bundle.Provides {
 				p.installed.byAPI[api] = append(p.installed.byAPI[api], it)

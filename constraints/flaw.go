@@ -22,8 +22,10 @@ type Flaw struct {
 // problem that has no solution, it returns all that touch a Subscription.
 // The same flaw may be returned more than once.
 func (p *Problem) Flaws(ctx context.Context, s *Solution) ([]Flaw, error) {
-	if s == nil && p.unpruned != nil {
-		p = p.unpruned // it has run more of the CSVs' rules
+	if s == nil {
+		p = p.whole()
+	} else {
+		p = s.problem
 	}
 	var flaws []Flaw
 	for _, it := range p.csvs {
@@ -46,8 +48,12 @@ func (p *Problem) Flaws(ctx context.Context, s *Solution) ([]Flaw, error) {
 	for _, it := range s.Chosen {
 		for _, n := range it.needs {
 			i := slices.IndexFunc(n.options, s.solved.Has)
+			provider := p.items[n.options[i]]
+			if provider.CSV != nil || provider.demanded {
+				continue // nothing in a catalog could have come before it
+			}
 			flaws = p.appendRefusals(flaws, n.options[:i])
-			missed, err := p.missedProviders(ctx, it, n.requirement, p.items[n.options[i]])
+			missed, err := p.missedProviders(ctx, it, n.requirement, provider)
 			if err != nil {
 				return nil, err
 			}
@@ -111,9 +117,6 @@ func couldBeOption(channel *entity.Channel, defect entity.Defect, sub *Subscript
 // missedProviders returns the defects without which a better provider than the
 // chosen one might have been offered.
 func (p *Problem) missedProviders(ctx context.Context, asker *Item, r *entity.Requirement, provider *Item) ([]Flaw, error) {
-	if provider.CSV != nil || provider.Entry != nil && p.holder(provider.Bundle.Package) != nil {
-		return nil, nil // it was there before anything required it
-	}
 	var flaws []Flaw
 	for place, catalog := range p.catalogsFor(asker) {
 		if catalog.Content != nil {

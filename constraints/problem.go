@@ -3,6 +3,7 @@ package constraints
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/opsolve/opsolve/entity"
@@ -18,6 +19,10 @@ type Problem struct {
 	kinds   []FactKind // by rule
 	demands []demand
 	csvs    []*Item // in the order of candidates
+	present []*Item // csvs; if short, also the offered entries that are demanded
+
+	short      bool // it holds only first choices; see firstchoice.go
+	unabridged *Problem
 
 	itemOfEntry map[entryIn]*Item
 	itemOfCSV   map[*CSV]*Item
@@ -27,11 +32,6 @@ type Problem struct {
 	installed   *installedIndex
 	heldGroups  map[solver.Rule]bool // groups that an isolated CSV has joined
 	spare       []Item
-
-	holders  map[string][]solver.Var // by held package; see held.go
-	exact    bool                    // leave no candidate out
-	pruned   bool                    // some were left out
-	unpruned *Problem
 }
 
 // An Item is something that can be chosen: an entry of a catalog, an installed
@@ -47,6 +47,8 @@ type Item struct {
 	id        solver.Var
 	catalog   int // place in Namespace.Catalogs; -1 for a CSV
 	described bool
+	demanded  bool // it is an option of some demand
+	outgoing  bool // in a short problem, it is a CSV that a demanded entry replaces
 	bans      []solver.Rule
 	needs     []need
 	faults    []entity.Defect // in its CEL rules, which only running them shows
@@ -89,9 +91,12 @@ type entryIn struct {
 }
 
 // Build states the demands of a namespace. The rest follows as the solver needs it.
-func Build(ns Namespace) *Problem {
+func Build(ns Namespace) *Problem { return build(ns, ns.hasPlainOrder()) }
+
+func build(ns Namespace, short bool) *Problem {
 	p := &Problem{
 		ns:          ns,
+		short:       short,
 		itemOfEntry: map[entryIn]*Item{},
 		itemOfCSV:   make(map[*CSV]*Item, len(ns.CSVs)),
 		ruleOf:      map[rule]solver.Rule{},
@@ -102,6 +107,7 @@ func Build(ns Namespace) *Problem {
 		p.csvs = append(p.csvs, p.csvItem(csv))
 	}
 	slices.SortFunc(p.csvs, compareCSVs)
+	p.present = slices.Clip(p.csvs)
 	for _, it := range p.csvs {
 		switch {
 		case it.CSV.Isolated:
@@ -131,6 +137,13 @@ func (p *Problem) addDemand(kind FactKind, d demand) solver.Rule {
 	d.rule = p.newRule(kind)
 	p.demands = append(p.demands, d)
 	p.sat.Require(d.rule, d.options...)
+	for _, v := range d.options {
+		it := p.items[v]
+		if p.short && !it.demanded && it.Entry != nil && it.Entry.Offered {
+			p.present = append(p.present, it)
+		}
+		it.demanded = true
+	}
 	return d.rule
 }
 
@@ -188,6 +201,9 @@ func (p *Problem) solver(ctx context.Context) *solver.Problem {
 // Solve returns the preferred solution, [solver.ErrUnsatisfiable], or ctx's error.
 func (p *Problem) Solve(ctx context.Context) (*Solution, error) {
 	solved, err := p.solver(ctx).Solve(ctx)
+	if p.short && (errors.Is(err, solver.ErrUnsatisfiable) || errors.Is(err, errNotFirstChoice)) {
+		return p.whole().Solve(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,6 @@ type Solution struct {
 
 	problem *Problem
 	solved  *solver.Solution
-	whole   *Solution // the same, of the whole problem; nil until needed
 }
 
 // Option returns what a Subscription takes, and the items that it would rather have had.
@@ -61,15 +60,6 @@ func (s *Solution) PassedOver(ctx context.Context, subscription int) ([]Fact, er
 	taken := slices.IndexFunc(d.options, s.solved.Has)
 	if taken == 0 {
 		return nil, nil
-	}
-	if p.whole() != p {
-		if s.whole == nil {
-			var err error
-			if s.whole, err = p.whole().Solve(ctx); err != nil {
-				return nil, err
-			}
-		}
-		return s.whole.PassedOver(ctx, subscription)
 	}
 	p.solver(ctx)
 	conflict, ok, err := s.solved.PassedOver(ctx, d.rule)

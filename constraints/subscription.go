@@ -19,6 +19,9 @@ func (p *Problem) subscribe(sub *Subscription) {
 
 	for _, channel := range channels {
 		entries := optionsIn(channel, sub)
+		if p.short {
+			entries = entries[:min(len(entries), 1-len(d.options))]
+		}
 		d.options = slices.Grow(d.options, len(entries)+1)
 		for _, e := range entries {
 			it := p.entryItem(e, catalog)
@@ -30,9 +33,16 @@ func (p *Problem) subscribe(sub *Subscription) {
 	}
 	switch {
 	case sub.CSV != nil:
-		d.options = append(d.options, p.csvItem(sub.CSV).id)
+		csv := p.csvItem(sub.CSV)
+		if p.short && len(d.options) > 0 {
+			csv.outgoing = true
+		} else {
+			d.options = append(d.options, csv.id)
+		}
 		// The CSV may have another package than its upgrades, or none.
-		p.sat.AtMostOne(p.addDemand(Subscribed, d), d.options...)
+		rule := p.addDemand(Subscribed, d)
+		p.sat.AtMostOne(rule, d.options...)
+		p.sat.AtMostOne(rule, csv.id)
 	case len(d.options) > 0:
 		p.addDemand(Subscribed, d)
 	case sub.StartingCSV != "" && slices.ContainsFunc(channels, offersSomething):

@@ -1,0 +1,63 @@
+package constraints
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/solver"
+)
+
+// Most namespaces can have their first choice of everything, so a problem is
+// first stated with one choice in each list, which costs nothing for the length
+// of a channel. If that has a solution, it is the preferred one of the whole
+// problem: each choice is the first of its list that is not plainly excluded.
+// A list that holds a demand's choice is dropped in both. If it holds another
+// choice that was cut off, that clashes with the first, since both provide one
+// API or are of one package; then there is no solution, and the whole decides.
+
+// errNotFirstChoice stops the short problem at a requirement that several
+// chosen bundles could meet, for which that reasoning does not hold.
+var errNotFirstChoice = errors.New("only the whole problem can tell")
+
+// hasPlainOrder reports whether the first candidate is simply the first offered entry.
+func (ns *Namespace) hasPlainOrder() bool {
+	return len(ns.Policy.Prefer) == 0 && !slices.ContainsFunc(ns.Catalogs, func(c Catalog) bool { return c.Content == nil })
+}
+
+// whole returns the same problem with every choice in it.
+func (p *Problem) whole() *Problem {
+	if !p.short {
+		return p
+	}
+	if p.unabridged == nil {
+		p.unabridged = build(p.ns, false)
+	}
+	return p.unabridged
+}
+
+// firstCandidates returns the CSVs and demanded entries that pass r and, unless
+// one of those is sure to be chosen, the first entry that does.
+func (p *Problem) firstCandidates(ctx context.Context, r *entity.Requirement, asker *Item) ([]solver.Var, error) {
+	if r.Kind != entity.RequireAPI && r.Kind != entity.RequirePackage && !asker.outgoing {
+		return nil, errNotFirstChoice
+	}
+	present, err := p.presentCandidates(ctx, r, asker)
+	if err != nil || asker.outgoing || slices.ContainsFunc(present, func(v solver.Var) bool { return p.items[v].demanded }) {
+		return present, err
+	}
+	if slices.ContainsFunc(present, func(v solver.Var) bool { return !p.items[v].outgoing }) {
+		return nil, errNotFirstChoice // a CSV that is free to stay or go, which is rare
+	}
+	for place, catalog := range p.catalogsFor(asker) {
+		entries, err := indexOf(catalog.Content).passing(ctx, catalog.Content, r)
+		if err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(entries, func(e *entity.Entry) bool { return e.Offered }); i >= 0 {
+			return append(present, p.entryItem(entries[i], place).id), nil
+		}
+	}
+	return present, nil
+}
