@@ -35,13 +35,10 @@ func (p *Problem) describe(ctx context.Context, it *Item) error {
 	if it.Bundle.Package != "" {
 		p.claim(it, p.rule(rule{kind: OnePerPackage, subject: it.Bundle.Package}))
 	}
-	for _, api := range it.Bundle.Provides {
-		id, ok := p.ruleOfAPI[api]
-		if !ok {
-			id = p.newRule(OnePerAPI)
-			p.ruleOfAPI[api] = id
+	if !p.short {
+		for _, group := range p.rulesOfAPIs(it.Bundle.Provides) {
+			p.claim(it, group)
 		}
-		p.claim(it, id)
 	}
 
 	for i := range it.needs {
@@ -54,6 +51,27 @@ func (p *Problem) describe(ctx context.Context, it *Item) error {
 		p.sat.Depend(n.rule, it.id, n.options...)
 	}
 	return nil
+}
+
+// rulesOfAPIs returns the rule of each API, until the next call. Releases are
+// described in turn, and comparing with the one before is cheaper than hashing.
+func (p *Problem) rulesOfAPIs(apis []entity.API) []solver.Rule {
+	if slices.Equal(apis, p.lastAPIs) {
+		return p.lastRules
+	}
+	if p.ruleOfAPI == nil {
+		p.ruleOfAPI = make(map[entity.API]solver.Rule, len(apis))
+	}
+	p.lastAPIs, p.lastRules = apis, p.lastRules[:0]
+	for _, api := range apis {
+		id, ok := p.ruleOfAPI[api]
+		if !ok {
+			id = p.newRule(OnePerAPI)
+			p.ruleOfAPI[api] = id
+		}
+		p.lastRules = append(p.lastRules, id)
+	}
+	return p.lastRules
 }
 
 // claim puts an item in the group of a package or an API. Isolated CSVs all

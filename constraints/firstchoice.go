@@ -16,6 +16,9 @@ import (
 // A list that holds a demand's choice is dropped in both. If it holds another
 // choice that was cut off, that clashes with the first, since both provide one
 // API or are of one package; then there is no solution, and the whole decides.
+//
+// With no choice to make, the rules on APIs need not be stated either. It is
+// enough to see that the one possible solution keeps them.
 
 // errNotFirstChoice stops the short problem at a requirement that several
 // chosen bundles could meet, for which that reasoning does not hold.
@@ -35,6 +38,23 @@ func (p *Problem) whole() *Problem {
 		p.unabridged = build(p.ns, false)
 	}
 	return p.unabridged
+}
+
+// solveShort returns the solution of a short problem, without the demands that
+// have no option. It returns nil if only the whole problem can tell.
+func (p *Problem) solveShort(ctx context.Context) (*Solution, error) {
+	s, err := p.solve(ctx)
+	if errors.Is(err, solver.ErrUnsatisfiable) || errors.Is(err, errNotFirstChoice) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	for a, b := range sharingAnAPI(s.Chosen) {
+		if !a.isolated() || !b.isolated() {
+			return nil, nil
+		}
+	}
+	return s, nil
 }
 
 // firstCandidates returns the CSVs and demanded entries that pass r and, unless

@@ -1,6 +1,7 @@
 package constraints
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -22,9 +23,7 @@ type Flaw struct {
 // problem that has no solution, it returns all that touch a Subscription.
 // The same flaw may be returned more than once.
 func (p *Problem) Flaws(ctx context.Context, s *Solution) ([]Flaw, error) {
-	if s == nil {
-		p = p.whole()
-	} else {
+	if p = cmp.Or(p.unabridged, p); s != nil {
 		p = s.problem
 	}
 	var flaws []Flaw

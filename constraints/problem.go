@@ -3,7 +3,6 @@ package constraints
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/opsolve/opsolve/entity"
@@ -23,11 +22,14 @@ type Problem struct {
 
 	short      bool // it holds only first choices; see firstchoice.go
 	unabridged *Problem
+	hopeless   []solver.Conflict // if short, the demands that have no option
 
 	itemOfEntry map[entryIn]*Item
 	itemOfCSV   map[*CSV]*Item
 	ruleOf      map[rule]solver.Rule
 	ruleOfAPI   map[entity.API]solver.Rule
+	lastAPIs    []entity.API // with lastRules, as rulesOfAPIs last saw them
+	lastRules   []solver.Rule
 	lists       map[listKey][]solver.Var
 	installed   *installedIndex
 	heldGroups  map[solver.Rule]bool // groups that an isolated CSV has joined
@@ -100,7 +102,6 @@ func build(ns Namespace, short bool) *Problem {
 		itemOfEntry: map[entryIn]*Item{},
 		itemOfCSV:   make(map[*CSV]*Item, len(ns.CSVs)),
 		ruleOf:      map[rule]solver.Rule{},
-		ruleOfAPI:   map[entity.API]solver.Rule{},
 		demands:     make([]demand, 0, len(ns.Subscriptions)),
 	}
 	for _, csv := range ns.CSVs {
@@ -136,6 +137,10 @@ func compareCSVs(a, b *Item) int {
 func (p *Problem) addDemand(kind FactKind, d demand) solver.Rule {
 	d.rule = p.newRule(kind)
 	p.demands = append(p.demands, d)
+	if p.short && len(d.options) == 0 {
+		p.hopeless = append(p.hopeless, solver.Conflict{Rules: []solver.Rule{d.rule}})
+		return d.rule
+	}
 	p.sat.Require(d.rule, d.options...)
 	for _, v := range d.options {
 		it := p.items[v]
@@ -200,27 +205,41 @@ func (p *Problem) solver(ctx context.Context) *solver.Problem {
 
 // Solve returns the preferred solution, [solver.ErrUnsatisfiable], or ctx's error.
 func (p *Problem) Solve(ctx context.Context) (*Solution, error) {
-	solved, err := p.solver(ctx).Solve(ctx)
-	if p.short && (errors.Is(err, solver.ErrUnsatisfiable) || errors.Is(err, errNotFirstChoice)) {
-		return p.whole().Solve(ctx)
+	if len(p.hopeless) > 0 {
+		return nil, cmp.Or(ctx.Err(), solver.ErrUnsatisfiable)
 	}
+	if p.short {
+		if s, err := p.solveShort(ctx); s != nil || err != nil {
+			return s, err
+		}
+	}
+	return p.whole().solve(ctx)
+}
+
+func (p *Problem) solve(ctx context.Context) (*Solution, error) {
+	solved, err := p.solver(ctx).Solve(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &Solution{Chosen: make([]*Item, len(solved.Chosen)), problem: p, solved: solved}
-	for i, v := range solved.Chosen {
-		s.Chosen[i] = p.items[v]
-	}
-	return s, nil
+	return &Solution{Chosen: p.itemsOf(solved.Chosen), problem: p, solved: solved}, nil
 }
 
 // Conflicts returns minimal conflicts, each as a tree of facts. No Subscription
 // or unlinked CSV is in two of them, and without all those the rest resolves.
 func (p *Problem) Conflicts(ctx context.Context) ([][]Fact, error) {
-	p = p.whole()
-	conflicts, err := p.solver(ctx).Conflicts(ctx)
-	if err != nil {
-		return nil, err
+	var rest *Solution
+	var err error
+	if p.short && p.unabridged == nil {
+		if rest, err = p.solveShort(ctx); err != nil {
+			return nil, err
+		}
+	}
+	conflicts := p.hopeless
+	if rest == nil {
+		p = p.whole()
+		if conflicts, err = p.solver(ctx).Conflicts(ctx); err != nil {
+			return nil, err
+		}
 	}
 	trees := make([][]Fact, len(conflicts))
 	for i, c := range conflicts {

@@ -75,23 +75,23 @@ func (s *Solution) togetherToHandOver(successor map[solver.Var]*Item, yield func
 	if len(successor) == 0 {
 		return
 	}
-	p := s.problem
-	freedBy := map[solver.Rule][]*Item{}
-	for _, it := range s.Chosen {
-		if it.IsChange() && it.Replaces != nil {
-			for group := range p.groupsOf(p.csvItem(it.Replaces)) {
-				freedBy[group] = append(freedBy[group], it)
+	changes := slices.DeleteFunc(slices.Clone(s.Chosen), func(it *Item) bool { return !it.IsChange() })
+	claimants := slices.Clip(changes)
+	for _, upgrade := range changes {
+		if upgrade.Replaces == nil {
+			continue
+		}
+		old := s.problem.csvItem(upgrade.Replaces)
+		claimants = append(claimants, old)
+		if pkg := old.Bundle.Package; pkg != "" && pkg != upgrade.Bundle.Package {
+			if i := slices.IndexFunc(changes, func(it *Item) bool { return it.Bundle.Package == pkg }); i >= 0 {
+				yield(changes[i], upgrade)
 			}
 		}
 	}
-	for _, it := range s.Chosen {
-		if !it.IsChange() {
-			continue
-		}
-		for group := range p.groupsOf(it) {
-			for _, upgrade := range freedBy[group] {
-				yield(it, upgrade)
-			}
+	for change, old := range sharingAnAPI(claimants) {
+		if change.Entry != nil {
+			yield(change, successor[old.id]) // no two changes share one
 		}
 	}
 }

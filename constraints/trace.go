@@ -131,8 +131,8 @@ func (p *Problem) groupsOf(it *Item) iter.Seq2[solver.Rule, entity.API] {
 		if pkg := it.Bundle.Package; pkg != "" && !yield(p.ruleOf[rule{kind: OnePerPackage, subject: pkg}], entity.API{}) {
 			return
 		}
-		for _, api := range it.Bundle.Provides {
-			if !yield(p.ruleOfAPI[api], api) {
+		for i, group := range p.rulesOfAPIs(it.Bundle.Provides) {
+			if !yield(group, it.Bundle.Provides[i]) {
 				return
 			}
 		}

@@ -57,6 +57,9 @@ func (p *Problem) Conflicts(ctx context.Context) ([]Conflict, error) {
 }
 
 func (pt *part) conflicts(ctx context.Context) ([]Conflict, error) {
+	if len(pt.vars) == 0 && !pt.problem.plain { // its one rule requires one of nothing
+		return []Conflict{{Rules: slices.Clone(pt.rules)}}, nil
+	}
 	var conflicts []Conflict
 	roots := slices.Clone(pt.roots)
 	for len(roots) > 0 {
