@@ -101,7 +101,7 @@ func whyNotOffered(e *entity.Entry) string {
 	case e.Channel.Head == nil:
 		return brokenChannel(e.Channel)
 	case e.Bundle == nil:
-		return "channel " + e.Channel.Name + " lists it, but the catalog lacks its bundle"
+		return "channel " + e.Channel.Name + " lists it with no bundle"
 	default:
 		return "channel " + e.Channel.Name + " skips it, or does not reach it from its head"
 	}

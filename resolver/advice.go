@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
 	"github.com/opsolve/opsolve/constraints"
 	"github.com/opsolve/opsolve/internal/printable"
@@ -31,6 +32,9 @@ func (ns namespace) fix(edits []Edit, after attempt) Fix {
 		fix.Message += after.outcomeFor(first.Name, "; it then ")
 	case slices.ContainsFunc(edits, func(e Edit) bool { return e.Kind == DeleteCSV }):
 		fix.Message += ", which stops the running operator"
+		if i := ns.csvIndex(first.Name); first.Kind == DeleteCSV && i >= 0 && l.csvs[i].ReplacedBy != "" && l.csvs[i].ReplacementPhase != string(v1alpha1.CSVPhaseFailed) {
+			fix.Message = "wait for " + l.csvs[i].ReplacedBy + " to succeed; only if it is stuck, " + fix.Message
+		}
 		for i, s := range ns.subscriptions {
 			if len(edits) == 1 && l.linked[i] != nil && l.installedName(i) == first.Name {
 				fix.Message += after.outcomeFor(s.Name, "; Subscription "+s.Name+" then ")

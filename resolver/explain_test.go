@@ -90,6 +90,10 @@ func TestFixesAreLeastDestructiveFirst(t *testing.T) {
 		"a start in another channel": {
 			given: twoChannels + "subscription oak channel=stable start=4.0.0", want: "SetStartingCSV; SetChannel; DeleteSubscription",
 		},
+		"the last of many channels": {
+			given:  chain("oak", 40, func(i int) string { return fmt.Sprint("channel=v", 40-i) }) + "subscription oak channel=v1",
+			adjust: under(pin("oak", "1.1.x")), want: "SetChannel; DeleteSubscription",
+		},
 		"an installed dead end": {
 			given: "bundle oak 1.0.0 requires=Bark\ncsv oak 1.0.0\nsubscription oak installed=1.0.0", want: "DeleteSubscription DeleteCSV",
 		},
@@ -111,6 +115,15 @@ func TestFixesAreLeastDestructiveFirst(t *testing.T) {
 			}
 			assert.Equal(t, s.want, strings.Join(fixes, "; "))
 		})
+	}
+}
+
+func TestAnUpgradeUnderWayIsNotCutShort(t *testing.T) {
+	for phase, want := range map[string]string{"Installing": "^wait for oak.v2.0.0 ", "Failed": "^delete the CSV oak.v1.0.0"} {
+		given := threeOaks + "csv oak 1.0.0 phase=Replacing\nsubscription oak installed=2.0.0\ncsv oak 2.0.0 replaces=1.0.0 phase=" + phase
+		conflict := scenario{given: given}.resolve(t).Conflicts[0]
+		assert.Regexp(t, want, conflict.Fixes[0].Message)
+		assert.Contains(t, conflict.Summary, "oak.v2.0.0 is "+phase)
 	}
 }
 

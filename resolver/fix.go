@@ -13,8 +13,8 @@ import (
 // each party.
 const (
 	maxFixes         = 4
-	maxRepairSolves  = 32
-	maxSolvesPerIdea = 8
+	maxRepairSolves  = 128
+	maxSolvesPerIdea = 64 // more than any published package has channels
 )
 
 // A fixSearch tries edits on a namespace, and keeps those after which it resolves.

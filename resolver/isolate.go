@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/opsolve/opsolve/constraints"
-	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/resolver/internal/wording"
 )
 
@@ -63,9 +62,26 @@ func (ns namespace) isolateBlocked(ctx context.Context, a attempt) (namespace, e
 		if !ns.anyActive(p) {
 			p = ns.holdersOf(facts)
 		}
-		ns = ns.with(p, blocked, wording.Summary(facts))
+		ns = ns.with(p, blocked, blockedBy(ns.isolatedIn(facts))+": "+wording.Summary(facts))
 	}
 	return ns, err
+}
+
+// isolatedIn returns the isolated CSVs among facts, each as its Subscription if it has one.
+func (ns namespace) isolatedIn(facts []constraints.Fact) parties {
+	var p parties
+	l := ns.link()
+	for _, f := range facts {
+		if f.Kind != constraints.IsolatedCSV {
+			continue
+		}
+		if i := slices.IndexFunc(l.linked, func(c *constraints.CSV) bool { return c != nil && c.Bundle.Name == f.CSV }); i >= 0 {
+			p.subscriptions = append(p.subscriptions, ns.subscriptions[i].Name)
+		} else {
+			p.csvs = append(p.csvs, f.CSV)
+		}
+	}
+	return p
 }
 
 func (ns namespace) anyActive(p parties) bool {
@@ -117,26 +133,27 @@ func (ns namespace) isolateStandIns(a attempt) (namespace, bool) {
 		}
 	}
 
-	var standIn func(it *constraints.Item, seen map[*constraints.Item]bool) (entity.CatalogKey, bool)
-	standIn = func(it *constraints.Item, seen map[*constraints.Item]bool) (entity.CatalogKey, bool) {
-		for _, provider := range a.solution.Providers(it) {
+	// wait says what an item or its own dependencies wait for, or returns "".
+	var wait func(it *constraints.Item, seen map[*constraints.Item]bool) string
+	wait = func(it *constraints.Item, seen map[*constraints.Item]bool) string {
+		for requirement, provider := range a.solution.Providers(it) {
 			if provider.Bundle == nil {
-				return provider.Catalog, true
+				return waitsToProvide(provider.Catalog, requirement, it.Bundle)
 			}
 			if _, owned := owners[provider]; !owned && !seen[provider] {
 				seen[provider] = true
-				if key, ok := standIn(provider, seen); ok {
-					return key, true
+				if cause := wait(provider, seen); cause != "" {
+					return cause
 				}
 			}
 		}
-		return entity.CatalogKey{}, false
+		return ""
 	}
 	changed := false
 	for _, it := range a.solution.Chosen {
 		if p, owned := owners[it]; owned {
-			if key, ok := standIn(it, map[*constraints.Item]bool{}); ok {
-				ns, changed = ns.with(p, waiting, waitsFor(key)), true
+			if cause := wait(it, map[*constraints.Item]bool{}); cause != "" {
+				ns, changed = ns.with(p, waiting, cause), true
 			}
 		}
 	}

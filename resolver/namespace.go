@@ -78,7 +78,8 @@ type installed struct {
 
 // bundle returns the CSV as a bundle. If it does not say its package, that is pkg.
 func (c *installed) bundle(pkg string) *entity.Bundle {
-	if c.parsed == nil || c.parsedAs != pkg {
+	_, annotated := c.Annotations[csvbundle.PropertiesAnnotation]
+	if c.parsed == nil || c.parsedAs != pkg && (!annotated || len(c.parsed.Defects) > 0) {
 		c.parsed, c.parsedAs = csvbundle.Installed(c.ClusterServiceVersion, pkg), pkg
 	}
 	return c.parsed

@@ -123,6 +123,9 @@ func TestIsolationOfAnUnreadableCatalog(t *testing.T) {
 			result := f.Expect(c.want)
 			require.Len(t, result.Warnings, 1)
 			assert.Equal(t, resolver.WarnUnreadableCatalog, result.Warnings[0].Kind)
+			if last := result.Subscriptions[1]; last.Name == "oak" {
+				assert.Contains(t, last.Message, "might provide API Bark (example.com/v1) for oak.v1.0.0")
+			}
 			_, err := f.Resolve()
 			_, named := errors.AsType[*cache.SourceError](err)
 			assert.Equal(t, result.Outcome == resolver.Partial, named)

@@ -35,7 +35,7 @@ func (ns namespace) states(ctx context.Context, a attempt, conflicts []Conflict)
 	var blockers string
 	summaries := map[string]string{}
 	if a.solution == nil || len(a.model.Subscriptions) < len(ns.subscriptions) {
-		l, blockers = ns.link(), blockedBy(conflicts)
+		l, blockers = ns.link(), blockedBy(atFault(conflicts))
 		for _, c := range slices.Backward(conflicts) {
 			for _, name := range c.Subscriptions {
 				summaries[name] = c.Summary
@@ -62,7 +62,7 @@ func (ns namespace) states(ctx context.Context, a attempt, conflicts []Conflict)
 		case s.standing == waiting:
 			state.State, state.Message = Failed, s.cause
 		case s.standing == blocked:
-			state.State, state.Message = Blocked, blockers+": "+s.cause
+			state.State, state.Message = Blocked, s.cause
 		default:
 			state.State, state.Message = Blocked, blockers
 		}

@@ -33,6 +33,14 @@ func TestStates(t *testing.T) {
 			given: threeOaks + at("1.0.0"),
 			want:  "Upgrade: upgrades oak.v1.0.0 to oak.v2.0.0; the head of channel stable, oak.v3.0.0, has no edge from oak.v1.0.0",
 		},
+		"a step back": {
+			given: "bundle oak 1.0.0 skipRange=<9.0.0\nbundle oak 2.0.0 replaces=1.0.0" + at("2.0.0"),
+			want:  "to oak.v1.0.0, a step back from the head of channel stable, because its skipRange <9.0.0 holds the head",
+		},
+		"blocked by an isolated CSV alone": {
+			given: threeOaks + "csv oak 1.0.0 requires=Bark\nsubscription oak\nsubscription yew", adjust: under(resolver.Policy{Isolate: true}),
+			want: "Blocked: blocked by the failure of the installed oak.v1.0.0: ",
+		},
 		"at the head":           {given: threeOaks + at("3.0.0"), want: "AtHead: oak.v3.0.0 is the head of channel stable"},
 		"whatever ranges cover": {given: head + "skipRange=<9.0.0" + at("4.0.0"), want: "AtHead: oak.v4.0.0 is the head"},
 		"held back by a CSV": {
@@ -104,7 +112,10 @@ func TestWarningsOfCatalogData(t *testing.T) {
 		spoil     func(*entity.CatalogSpec)
 		want      string
 	}{
-		"a missing head":           {fresh, func(s *entity.CatalogSpec) { s.Bundles = s.Bundles[:2] }, "MissingBundle(oak.v3.0.0)"},
+		"a missing head": {fresh, func(s *entity.CatalogSpec) { s.Bundles = s.Bundles[:2] }, "MissingBundle(oak.v3.0.0)"},
+		"a missing provider": {
+			"csv elm 1.0.0 requires='oak >=3.0.0'", func(s *entity.CatalogSpec) { s.Bundles = s.Bundles[:2] }, "MissingBundle(oak.v3.0.0)",
+		},
 		"a missing old release":    {fresh, func(s *entity.CatalogSpec) { s.Bundles = s.Bundles[1:] }, ""},
 		"a skipRange that matters": {old, func(s *entity.CatalogSpec) { s.Channels[0].Entries[2].SkipRange = "<3" }, "BadRange(oak.v3.0.0)"},
 		"one that does not":        {fresh, func(s *entity.CatalogSpec) { s.Channels[0].Entries[2].SkipRange = "<3" }, ""},

@@ -20,22 +20,33 @@ func waitsFor(keys ...entity.CatalogKey) string {
 	return printable.Line("waits for catalog " + wording.Few(names, mostNamed) + ", which cannot be read")
 }
 
-// blockedBy says whose failure stops a bystander.
-func blockedBy(conflicts []Conflict) string {
-	var subscriptions, csvs, who []string
+func waitsToProvide(key entity.CatalogKey, r *entity.Requirement, asker *entity.Bundle) string {
+	const longestRequirement = 300
+	return waitsFor(key) + printable.Line(" and might provide "+printable.Clip(r.String(), longestRequirement)+" for "+asker.Name)
+}
+
+// atFault returns the Subscriptions of conflicts, and the CSVs of those that have none.
+func atFault(conflicts []Conflict) parties {
+	var p parties
 	for _, c := range conflicts {
-		if subscriptions = append(subscriptions, c.Subscriptions...); len(c.Subscriptions) == 0 {
-			csvs = append(csvs, partiesTo(c.Facts).csvs...)
+		if p.subscriptions = append(p.subscriptions, c.Subscriptions...); len(c.Subscriptions) == 0 {
+			p.csvs = append(p.csvs, partiesTo(c.Facts).csvs...)
 		}
 	}
-	if slices.Sort(subscriptions); len(subscriptions) > 0 {
-		who = append(who, wording.Subscriptions(slices.Compact(subscriptions)))
+	return p
+}
+
+// blockedBy says whose failure stops a bystander.
+func blockedBy(p parties) string {
+	var who []string
+	if slices.Sort(p.subscriptions); len(p.subscriptions) > 0 {
+		who = append(who, wording.Subscriptions(slices.Compact(p.subscriptions)))
 	}
-	if slices.Sort(csvs); len(csvs) > 0 {
-		who = append(who, "the installed "+wording.Few(slices.Compact(csvs), mostNamed))
+	if slices.Sort(p.csvs); len(p.csvs) > 0 {
+		who = append(who, "the installed "+wording.Few(slices.Compact(p.csvs), mostNamed))
 	}
 	if len(who) == 0 {
-		return "blocked by an operator that waits for a catalog"
+		return "blocked by another operator's failure"
 	}
 	return printable.Line("blocked by the failure of " + wording.List(who, 0, "and of"))
 }
@@ -67,6 +78,8 @@ func aboutHead(sub *constraints.Subscription, taken *entity.Entry, better []*con
 	switch {
 	case taken == head:
 		return ", the head of channel " + channel.Name
+	case sub.CSV != nil && sub.CSV.Bundle.Name == head.Name:
+		return ", a step back from the head of channel " + channel.Name + ", because its skipRange " + taken.SkipRange.String() + " holds the head"
 	case slices.ContainsFunc(better, func(it *constraints.Item) bool { return it.Entry == head }):
 		return " from channel " + channel.Name
 	case sub.CSV == nil && sub.StartingCSV != "":

@@ -82,6 +82,12 @@ func (r *Result) warn(ctx context.Context, ns namespace, a attempt) error {
 			ws.addFlaw(flaw)
 		}
 	}
+	for _, c := range r.Conflicts {
+		ws.addMissingProviders(ns.catalogs, c.Facts)
+	}
+	for _, s := range r.Subscriptions {
+		ws.addMissingProviders(ns.catalogs, s.PassedOver)
+	}
 	for _, c := range ns.csvs {
 		if c.standing == waiting && !slices.ContainsFunc(r.Subscriptions, func(s SubscriptionState) bool { return s.Installed == c.Name }) {
 			ws.add(Warning{Kind: WarnUnmetRequirement, Bundle: c.Name}, c.Name+" has a requirement that waits for an unreadable catalog")
@@ -138,6 +144,34 @@ func (ws *warnings) addFlaw(flaw constraints.Flaw) {
 	default:
 		w.Kind = WarnBadRange
 		ws.add(w, "in "+where+", "+flaw.Message)
+	}
+}
+
+// addMissingProviders warns of entries with no bundle in the packages that facts
+// look to for a provider, since one of those might have done.
+func (ws *warnings) addMissingProviders(catalogs []constraints.Catalog, facts []constraints.Fact) {
+	var packages []string
+	for i := range facts {
+		if f := &facts[i]; f.Kind == constraints.Requires {
+			packages = append(packages, f.Requirements[0].Package)
+			for _, provider := range f.Providers {
+				packages = append(packages, provider.Package)
+			}
+		}
+	}
+	for _, name := range packages {
+		for _, c := range catalogs {
+			if c.Content == nil || c.Content.Package(name) == nil {
+				continue
+			}
+			for _, channel := range c.Content.Package(name).Channels {
+				for _, defect := range channel.Defects {
+					if defect.Kind == entity.MissingBundle && channel.Head != nil {
+						ws.addFlaw(constraints.Flaw{Defect: defect, Catalog: c.Key, Channel: channel})
+					}
+				}
+			}
+		}
 	}
 }
 

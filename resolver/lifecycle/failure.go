@@ -54,6 +54,8 @@ func (p *subscriptionPass) failure(s *subscriber) (reason, message string) {
 		return reasonUnsatisfiable, conflictsMessage(own, false)
 	case result.Outcome == resolver.Errored:
 		return reasonResolutionError, cmp.Or(result.Error, s.resolved.Message)
+	case result.Outcome == resolver.Partial && s.resolved.State == resolver.Blocked: // an isolated CSV is in its way
+		return reasonUnsatisfiable, "constraints not satisfiable: " + s.resolved.Message
 	case len(result.Conflicts) > 0 && s.resolved.State != resolver.Failed:
 		return reasonUnsatisfiable, conflictsMessage(result.Conflicts, true)
 	case strings.Contains(s.resolved.Message, result.Error): // it waits for a catalog

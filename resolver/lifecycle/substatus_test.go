@@ -50,6 +50,22 @@ func TestResolutionFailed(t *testing.T) {
 			w.policy.Isolate = true
 			w.expect("a UpgradePending wants a.v1 #1 InstallPlanPending", "b - ResolutionFailed", "#1 a.v1 Installing of a,b")
 		},
+		"an isolated CSV in the way is named, and no other failure": func(w *world) {
+			w.subscribe("a")
+			w.run()
+			delete(w.subs, "a")
+			clear(w.plans)
+			edit(w, w.csvs, "a.v1", func(csv *v1alpha1.ClusterServiceVersion) {
+				csv.Annotations["operatorframework.io/properties"] = `{"properties":[
+					{"type":"olm.package","value":{"packageName":"a","version":"1.0.0"}}, {"type":"olm.label.required","value":{"label":"gone"}}]}`
+			})
+			w.policy.Isolate = true
+			w.subscribe("a")
+			w.subscribe("b", onChannel("beta"))
+			w.settle()
+			c := w.expectCondition("a", failed, "ConstraintsNotSatisfiable", "blocked by the failure of the installed a.v1")
+			assert.NotContains(w, c.Message, "beta")
+		},
 		"an isolated outage beside a conflict": func(w *world) {
 			w.policy.Isolate = true
 			w.takeDown("other")
