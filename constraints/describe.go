@@ -14,10 +14,9 @@ import (
 // earlier rules, so the plainest reasons come first: that the item is ruled
 // out, then its package, its APIs, and its requirements.
 func (p *Problem) describe(ctx context.Context, it *Item) error {
-	if it.described || it.Bundle == nil {
+	if it.Bundle == nil {
 		return nil
 	}
-	it.described = true
 	if err := p.findCandidates(ctx, it); err != nil {
 		return err
 	}
@@ -35,10 +34,8 @@ func (p *Problem) describe(ctx context.Context, it *Item) error {
 	if it.Bundle.Package != "" {
 		p.claim(it, p.rule(rule{kind: OnePerPackage, subject: it.Bundle.Package}))
 	}
-	if !p.short {
-		for _, group := range p.rulesOfAPIs(it.Bundle.Provides) {
-			p.claim(it, group)
-		}
+	for _, group := range p.rulesOfAPIs(it.Bundle.Provides) {
+		p.claim(it, group)
 	}
 
 	for i := range it.needs {
@@ -94,10 +91,10 @@ func (it *Item) isolated() bool { return it.CSV != nil && it.CSV.Isolated }
 // findCandidates fills in the item's needs, and its faults in place of those
 // whose CEL rules cannot be run.
 func (p *Problem) findCandidates(ctx context.Context, it *Item) error {
-	if len(it.Bundle.Requires) == 0 || it.CSV != nil && it.CSV.Copied {
+	if it.examined || len(it.Bundle.Requires) == 0 || it.CSV != nil && it.CSV.Copied {
 		return nil
 	}
-	it.needs = make([]need, 0, len(it.Bundle.Requires))
+	it.needs, it.faults = make([]need, 0, len(it.Bundle.Requires)), nil
 	ruleText := 0
 	for _, r := range it.Bundle.Requires {
 		var options []solver.Var
@@ -115,7 +112,7 @@ func (p *Problem) findCandidates(ctx context.Context, it *Item) error {
 		if bad, ok := errors.AsType[*ruleError](err); ok {
 			it.faults = append(it.faults, entity.Defect{Kind: entity.BadProperty, Bundle: it.Bundle.Name, Message: bad.Error()})
 			if it.Entry != nil {
-				return nil // it is refused, so its other rules are not worth their cost
+				break // it is refused, so its other rules are not worth their cost
 			}
 			continue
 		}
@@ -127,6 +124,7 @@ func (p *Problem) findCandidates(ctx context.Context, it *Item) error {
 		}
 		it.needs = append(it.needs, need{requirement: r, options: options})
 	}
+	it.examined = true
 	return nil
 }
 

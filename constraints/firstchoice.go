@@ -17,8 +17,8 @@ import (
 // choice that was cut off, that clashes with the first, since both provide one
 // API or are of one package; then there is no solution, and the whole decides.
 //
-// With no choice to make, the rules on APIs need not be stated either. It is
-// enough to see that the one possible solution keeps them.
+// With no choice to make, the short problem needs no solver. It is enough to
+// follow the lists, and to see that the one possible solution breaks no rule.
 
 // errNotFirstChoice stops the short problem at a requirement that several
 // chosen bundles could meet, for which that reasoning does not hold.
@@ -43,18 +43,47 @@ func (p *Problem) whole() *Problem {
 // solveShort returns the solution of a short problem, without the demands that
 // have no option. It returns nil if only the whole problem can tell.
 func (p *Problem) solveShort(ctx context.Context) (*Solution, error) {
-	s, err := p.solve(ctx)
-	if errors.Is(err, solver.ErrUnsatisfiable) || errors.Is(err, errNotFirstChoice) {
-		return nil, nil
-	} else if err != nil {
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	for a, b := range sharingAnAPI(s.Chosen) {
+	s := &Solution{Chosen: make([]*Item, 0, len(p.items)), problem: p}
+	for _, it := range p.items {
+		it.chosen = false
+	}
+	for _, d := range p.demands {
+		if len(d.options) > 0 {
+			s.choose(d.options)
+		}
+	}
+	for i := 0; i < len(s.Chosen); i++ { //nolint:intrange // the slice grows
+		it := s.Chosen[i]
+		if err := p.findCandidates(ctx, it); errors.Is(err, errNotFirstChoice) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if it.outgoing || len(p.bansOn(it)) > 0 || slices.ContainsFunc(it.needs, func(n need) bool { return len(n.options) == 0 }) {
+			return nil, nil
+		}
+		for _, n := range it.needs {
+			s.choose(n.options)
+		}
+	}
+	for a, b := range rivals(s.Chosen) {
 		if !a.isolated() || !b.isolated() {
 			return nil, nil
 		}
 	}
 	return s, nil
+}
+
+// choose takes the last of a short list, unless the list holds something chosen.
+// Those before it are outgoing.
+func (s *Solution) choose(options []solver.Var) {
+	if !slices.ContainsFunc(options, s.has) {
+		it := s.problem.items[options[len(options)-1]]
+		it.chosen, s.Chosen = true, append(s.Chosen, it)
+	}
 }
 
 // firstCandidates returns the CSVs and demanded entries that pass r and, unless

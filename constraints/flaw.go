@@ -35,7 +35,7 @@ func (p *Problem) Flaws(ctx context.Context, s *Solution) ([]Flaw, error) {
 	for _, d := range p.subscriptionDemands() {
 		var taken *Item
 		if s != nil {
-			i := slices.IndexFunc(d.options, s.solved.Has)
+			i := slices.IndexFunc(d.options, s.has)
 			taken = p.items[d.options[i]]
 			flaws = p.appendRefusals(flaws, d.options[:i])
 		}
@@ -46,7 +46,7 @@ func (p *Problem) Flaws(ctx context.Context, s *Solution) ([]Flaw, error) {
 	}
 	for _, it := range s.Chosen {
 		for _, n := range it.needs {
-			i := slices.IndexFunc(n.options, s.solved.Has)
+			i := slices.IndexFunc(n.options, s.has)
 			provider := p.items[n.options[i]]
 			if provider.CSV != nil || provider.demanded {
 				continue // nothing in a catalog could have come before it

@@ -46,14 +46,15 @@ type Item struct {
 	// Replaces is the linked CSV that Entry is an upgrade from, if any.
 	Replaces *CSV
 
-	id        solver.Var
-	catalog   int // place in Namespace.Catalogs; -1 for a CSV
-	described bool
-	demanded  bool // it is an option of some demand
-	outgoing  bool // in a short problem, it is a CSV that a demanded entry replaces
-	bans      []solver.Rule
-	needs     []need
-	faults    []entity.Defect // in its CEL rules, which only running them shows
+	id       solver.Var
+	catalog  int  // place in Namespace.Catalogs; -1 for a CSV
+	examined bool // its needs and faults are known
+	chosen   bool // by the last solve
+	demanded bool // it is an option of some demand
+	outgoing bool // in a short problem, it is a CSV that a demanded entry replaces
+	bans     []solver.Rule
+	needs    []need
+	faults   []entity.Defect // in its CEL rules, which only running them shows
 }
 
 // IsChange reports whether choosing the item installs something.
@@ -101,9 +102,13 @@ func build(ns Namespace, short bool) *Problem {
 		short:       short,
 		itemOfEntry: map[entryIn]*Item{},
 		itemOfCSV:   make(map[*CSV]*Item, len(ns.CSVs)),
-		ruleOf:      map[rule]solver.Rule{},
 		demands:     make([]demand, 0, len(ns.Subscriptions)),
 	}
+	if !short {
+		p.ruleOf = map[rule]solver.Rule{}
+	}
+	known := len(ns.CSVs) + len(ns.Subscriptions)
+	p.items, p.spare = make([]*Item, 0, known), make([]Item, known)
 	for _, csv := range ns.CSVs {
 		p.csvs = append(p.csvs, p.csvItem(csv))
 	}
@@ -137,11 +142,11 @@ func compareCSVs(a, b *Item) int {
 func (p *Problem) addDemand(kind FactKind, d demand) solver.Rule {
 	d.rule = p.newRule(kind)
 	p.demands = append(p.demands, d)
-	if p.short && len(d.options) == 0 {
+	if !p.short {
+		p.sat.Require(d.rule, d.options...)
+	} else if len(d.options) == 0 {
 		p.hopeless = append(p.hopeless, solver.Conflict{Rules: []solver.Rule{d.rule}})
-		return d.rule
 	}
-	p.sat.Require(d.rule, d.options...)
 	for _, v := range d.options {
 		it := p.items[v]
 		if p.short && !it.demanded && it.Entry != nil && it.Entry.Offered {
@@ -154,7 +159,10 @@ func (p *Problem) addDemand(kind FactKind, d demand) solver.Rule {
 
 func (p *Problem) newRule(kind FactKind) solver.Rule {
 	p.kinds = append(p.kinds, kind)
-	return p.sat.NewRule()
+	if !p.short {
+		p.sat.NewRule()
+	}
+	return solver.Rule(len(p.kinds) - 1) // as the solver counts
 }
 
 // rule returns the one solver rule for r.
@@ -169,11 +177,13 @@ func (p *Problem) rule(r rule) solver.Rule {
 
 func (p *Problem) newItem(it Item) *Item {
 	if len(p.spare) == 0 {
-		p.spare = make([]Item, min(max(4, len(p.items)), 256))
+		p.spare = make([]Item, min(max(2, len(p.items)), 256))
 	}
 	item := &p.spare[0]
 	*item, p.spare = it, p.spare[1:]
-	item.id = p.sat.NewVar()
+	if item.id = solver.Var(len(p.items)); !p.short { // as the solver counts
+		p.sat.NewVar()
+	}
 	p.items = append(p.items, item)
 	return item
 }
@@ -213,15 +223,16 @@ func (p *Problem) Solve(ctx context.Context) (*Solution, error) {
 			return s, err
 		}
 	}
-	return p.whole().solve(ctx)
-}
-
-func (p *Problem) solve(ctx context.Context) (*Solution, error) {
+	p = p.whole()
 	solved, err := p.solver(ctx).Solve(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &Solution{Chosen: p.itemsOf(solved.Chosen), problem: p, solved: solved}, nil
+	s := &Solution{Chosen: p.itemsOf(solved.Chosen), problem: p, solved: solved}
+	for _, it := range s.Chosen {
+		it.chosen = true
+	}
+	return s, nil
 }
 
 // Conflicts returns minimal conflicts, each as a tree of facts. No Subscription

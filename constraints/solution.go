@@ -17,13 +17,15 @@ type Solution struct {
 	Chosen []*Item
 
 	problem *Problem
-	solved  *solver.Solution
+	solved  *solver.Solution // nil for a short problem
 }
+
+func (s *Solution) has(v solver.Var) bool { return s.problem.items[v].chosen }
 
 // Option returns what a Subscription takes, and the items that it would rather have had.
 func (s *Solution) Option(subscription int) (taken *Item, better []*Item) {
 	options := s.problem.subscriptionDemands()[subscription].options
-	i := slices.IndexFunc(options, s.solved.Has)
+	i := slices.IndexFunc(options, s.has)
 	return s.problem.items[options[i]], s.problem.itemsOf(options[:i])
 }
 
@@ -45,7 +47,7 @@ func (s *Solution) Providers(it *Item) iter.Seq2[*entity.Requirement, *Item] {
 }
 
 func (s *Solution) provider(n need) *Item {
-	if i := slices.IndexFunc(n.options, s.solved.Has); i >= 0 {
+	if i := slices.IndexFunc(n.options, s.has); i >= 0 {
 		return s.problem.items[n.options[i]]
 	}
 	return nil
@@ -57,7 +59,7 @@ func (s *Solution) provider(n need) *Item {
 func (s *Solution) PassedOver(ctx context.Context, subscription int) ([]Fact, error) {
 	p := s.problem
 	d := p.subscriptionDemands()[subscription]
-	taken := slices.IndexFunc(d.options, s.solved.Has)
+	taken := slices.IndexFunc(d.options, s.has)
 	if taken == 0 {
 		return nil, nil
 	}

@@ -40,9 +40,9 @@ func (p *Problem) subscribe(sub *Subscription) {
 			d.options = append(d.options, csv.id)
 		}
 		// The CSV may have another package than its upgrades, or none.
-		rule := p.addDemand(Subscribed, d)
-		p.sat.AtMostOne(rule, d.options...)
-		p.sat.AtMostOne(rule, csv.id)
+		if rule := p.addDemand(Subscribed, d); !p.short {
+			p.sat.AtMostOne(rule, d.options...)
+		}
 	case len(d.options) > 0:
 		p.addDemand(Subscribed, d)
 	case sub.StartingCSV != "" && slices.ContainsFunc(channels, offersSomething):

@@ -15,7 +15,7 @@ func (s *Solution) Together(ctx context.Context, yield func(a, b *Item)) error {
 	for _, it := range s.Chosen {
 		if it.IsChange() && it.Replaces != nil {
 			old := p.csvItem(it.Replaces)
-			if err := p.describe(ctx, old); err != nil {
+			if err := p.findCandidates(ctx, old); err != nil {
 				return err
 			}
 			successor[old.id] = it
@@ -49,7 +49,7 @@ func (s *Solution) unaffected(n need, successor map[solver.Var]*Item) bool {
 		if upgrade := successor[v]; upgrade != nil {
 			return slices.Contains(n.options, upgrade.id)
 		}
-		return s.solved.Has(v) && !s.problem.items[v].IsChange()
+		return s.has(v) && !s.problem.items[v].IsChange()
 	})
 }
 
@@ -75,23 +75,15 @@ func (s *Solution) togetherToHandOver(successor map[solver.Var]*Item, yield func
 	if len(successor) == 0 {
 		return
 	}
-	changes := slices.DeleteFunc(slices.Clone(s.Chosen), func(it *Item) bool { return !it.IsChange() })
-	claimants := slices.Clip(changes)
-	for _, upgrade := range changes {
-		if upgrade.Replaces == nil {
-			continue
-		}
-		old := s.problem.csvItem(upgrade.Replaces)
-		claimants = append(claimants, old)
-		if pkg := old.Bundle.Package; pkg != "" && pkg != upgrade.Bundle.Package {
-			if i := slices.IndexFunc(changes, func(it *Item) bool { return it.Bundle.Package == pkg }); i >= 0 {
-				yield(changes[i], upgrade)
-			}
+	claimants := slices.DeleteFunc(slices.Clone(s.Chosen), func(it *Item) bool { return !it.IsChange() })
+	for _, change := range claimants {
+		if change.Replaces != nil {
+			claimants = append(claimants, s.problem.csvItem(change.Replaces))
 		}
 	}
-	for change, old := range sharingAnAPI(claimants) {
+	for change, old := range rivals(claimants) {
 		if change.Entry != nil {
-			yield(change, successor[old.id]) // no two changes share one
+			yield(change, successor[old.id]) // no two changes are rivals
 		}
 	}
 }

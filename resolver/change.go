@@ -2,7 +2,6 @@ package resolver
 
 import (
 	"context"
-	"slices"
 
 	"github.com/opsolve/opsolve/constraints"
 )
@@ -11,24 +10,34 @@ import (
 // require each other come in a fixed order.
 func (a attempt) changes(ctx context.Context) ([]Change, error) {
 	s := a.solution
-	if !slices.ContainsFunc(s.Chosen, (*constraints.Item).IsChange) {
+	count := 0
+	for _, it := range s.Chosen {
+		if it.IsChange() {
+			count++
+		}
+	}
+	if count == 0 {
 		return nil, nil
 	}
-	const unchanged = -1
-	changes := make([]Change, 0, len(s.Chosen))
-	placeOf := make(map[*constraints.Item]int, len(s.Chosen))
+	changes := make([]Change, 0, count)
+	placeOf := make(map[*constraints.Item]int, count)
 	var visit func(*constraints.Item)
 	visit = func(it *constraints.Item) {
-		if _, seen := placeOf[it]; seen {
+		if _, seen := placeOf[it]; seen || !it.IsChange() { // what is installed is there already
 			return
 		}
-		placeOf[it] = unchanged
+		placeOf[it] = -1 // seen, and not placed yet
 		for _, provider := range s.Providers(it) {
 			visit(provider)
 		}
-		if it.IsChange() {
-			placeOf[it] = len(changes)
-			changes = append(changes, newChange(it))
+		placeOf[it] = len(changes)
+		changes = append(changes, newChange(it))
+	}
+	for _, it := range s.Chosen { // first what installed operators lack, since changes may rely on those
+		for _, provider := range s.Providers(it) {
+			if !it.IsChange() {
+				visit(provider)
+			}
 		}
 	}
 	for _, it := range s.Chosen {

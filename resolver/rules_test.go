@@ -201,9 +201,14 @@ func TestInstalledCSVs(t *testing.T) {
 	}
 	const stuck = threeOaks + "csv oak 1.0.0 phase=Replacing\nsubscription oak installed=2.0.0\ncsv oak 2.0.0 replaces=1.0.0 phase="
 	expectChanges(t, map[string]scenario{
-		"an unlinked CSV stays":       {given: threeOaks + "csv oak 1.0.0\nsubscription oak", want: "Subscribed OnePerPackage UnlinkedCSV"},
-		"and gets its dependencies":   {given: "bundle elm 1.0.0 provides=Bark\ncsv oak 1.0.0 requires=Bark", want: "elm.v1.0.0"},
-		"and holds an upgrade back":   {given: threeOaks + "csv oak 1.0.0\nsubscription oak installed=1.0.0\ncsv elm 1.0.0 requires='oak 1.0.0'", want: ""},
+		"an unlinked CSV stays":     {given: threeOaks + "csv oak 1.0.0\nsubscription oak", want: "Subscribed OnePerPackage UnlinkedCSV"},
+		"and gets its dependencies": {given: "bundle elm 1.0.0 provides=Bark\ncsv oak 1.0.0 requires=Bark", want: "elm.v1.0.0"},
+		"and holds an upgrade back": {given: threeOaks + "csv oak 1.0.0\nsubscription oak installed=1.0.0\ncsv elm 1.0.0 requires='oak 1.0.0'", want: ""},
+		"and makes no cycle": {
+			given: "bundle ash 1.0.0 requires=Elm provides=Ash\nbundle oak 1.0.0 requires=Ash\nsubscription ash\ncsv elm 1.0.0 provides=Elm requires='oak 1.0.0'\n" +
+				"bundle elm 1.0.0\nsubscription elm installed=1.0.0",
+			want: "ash.v1.0.0 oak.v1.0.0",
+		},
 		"a copy is ignored":           {given: threeOaks + "csv oak 1.0.0\nsubscription oak", adjust: markCopied, want: "oak.v3.0.0"},
 		"a failed upgrade is stuck":   {given: stuck + "Failed", want: "Subscribed OnePerPackage UnlinkedCSV"},
 		"unless it may fail forward":  {given: stuck + "Failed", adjust: failForward, want: "oak.v3.0.0<oak.v2.0.0"},

@@ -42,6 +42,7 @@ func Installed(csv *v1alpha1.ClusterServiceVersion, pkg string) *entity.Bundle {
 	var declared annotation
 	var faults []string
 	text, annotated := csv.Annotations[PropertiesAnnotation]
+	declared.Properties = make([]entity.Property, 0, strings.Count(text, `"type"`)) // spares the decoder growing it
 	if annotated && json.Unmarshal([]byte(text), &declared, lenient, document.FoldNames) != nil {
 		faults = append(faults, fmt.Sprintf("annotation %s is not a JSON list of properties: %#.100q", PropertiesAnnotation, text))
 		annotated = false
