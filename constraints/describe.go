@@ -86,8 +86,6 @@ func (p *Problem) claim(it *Item, group solver.Rule) {
 	p.sat.AtMostOne(group, it.id)
 }
 
-func (it *Item) isolated() bool { return it.CSV != nil && it.CSV.Isolated }
-
 // findCandidates fills in the item's needs, and its faults in place of those
 // whose CEL rules cannot be run.
 func (p *Problem) findCandidates(ctx context.Context, it *Item) error {
@@ -126,12 +124,4 @@ func (p *Problem) findCandidates(ctx context.Context, it *Item) error {
 	}
 	it.examined = true
 	return nil
-}
-
-// defects returns what is wrong with an item, as far as it has been described.
-func (it *Item) defects() []entity.Defect {
-	if len(it.faults) == 0 {
-		return it.Bundle.Defects
-	}
-	return slices.Concat(it.Bundle.Defects, it.faults)
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/opsolve/opsolve/entity"
-	"github.com/opsolve/opsolve/solver"
 )
 
 // subscribe demands one of a Subscription's options.
@@ -102,12 +101,4 @@ func optionsIn(channel *entity.Channel, sub *Subscription) []*entity.Entry {
 // subscriptionDemands returns the demands of Namespace.Subscriptions, in their order.
 func (p *Problem) subscriptionDemands() []demand {
 	return p.demands[len(p.demands)-len(p.ns.Subscriptions):]
-}
-
-func (p *Problem) itemsOf(vars []solver.Var) []*Item {
-	items := make([]*Item, len(vars))
-	for i, v := range vars {
-		items[i] = p.items[v]
-	}
-	return items
 }
