@@ -25,7 +25,7 @@ func (p *Problem) candidates(ctx context.Context, r *entity.Requirement, asker *
 		return p.firstCandidates(ctx, r, asker)
 	}
 	key := listKey{requirement: r.String(), ownCatalog: asker.catalog}
-	if slices.ContainsFunc(p.ns.Catalogs, func(c Catalog) bool { return c.Content == nil }) {
+	if p.ns.hasStandIns() {
 		key.asker = asker.Bundle.Package + "/" + asker.Bundle.Name
 		if asker.Entry != nil {
 			key.asker = asker.Bundle.Package
@@ -71,6 +71,16 @@ func (p *Problem) candidates(ctx context.Context, r *entity.Requirement, asker *
 	}
 	p.lists[key] = options
 	return options, nil
+}
+
+// hasStandIns reports whether some catalog cannot be read.
+func (ns *Namespace) hasStandIns() bool {
+	return slices.ContainsFunc(ns.Catalogs, func(c Catalog) bool { return c.Content == nil })
+}
+
+// hasOneProvider reports whether r is for an API or a package, which only one chosen bundle can have.
+func hasOneProvider(r *entity.Requirement) bool {
+	return r.Kind == entity.RequireAPI || r.Kind == entity.RequirePackage
 }
 
 // catalogsFor yields the visible catalogs and their places, the item's own first.
@@ -125,7 +135,7 @@ type installedIndex struct {
 const fewCSVs = 16
 
 func (p *Problem) presentThatMightPass(r *entity.Requirement) []*Item {
-	if len(p.present) <= fewCSVs || r.Kind != entity.RequireAPI && r.Kind != entity.RequirePackage {
+	if len(p.present) <= fewCSVs || !hasOneProvider(r) {
 		return p.present
 	}
 	if p.installed == nil {

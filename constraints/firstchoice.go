@@ -26,7 +26,7 @@ var errNotFirstChoice = errors.New("only the whole problem can tell")
 
 // hasPlainOrder reports whether the first candidate is simply the first offered entry.
 func (ns *Namespace) hasPlainOrder() bool {
-	return len(ns.Policy.Prefer) == 0 && !slices.ContainsFunc(ns.Catalogs, func(c Catalog) bool { return c.Content == nil })
+	return len(ns.Policy.Prefer) == 0 && !ns.hasStandIns()
 }
 
 // whole returns the same problem with every choice in it.
@@ -89,7 +89,7 @@ func (s *Solution) choose(options []solver.Var) {
 // firstCandidates returns the CSVs and demanded entries that pass r and, unless
 // one of those is sure to be chosen, the first entry that does.
 func (p *Problem) firstCandidates(ctx context.Context, r *entity.Requirement, asker *Item) ([]solver.Var, error) {
-	if r.Kind != entity.RequireAPI && r.Kind != entity.RequirePackage && !asker.outgoing {
+	if !hasOneProvider(r) && !asker.outgoing {
 		return nil, errNotFirstChoice
 	}
 	present, err := p.presentCandidates(ctx, r, asker)

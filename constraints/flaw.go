@@ -1,7 +1,6 @@
 package constraints
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -23,8 +22,10 @@ type Flaw struct {
 // problem that has no solution, it returns all that touch a Subscription.
 // The same flaw may be returned more than once.
 func (p *Problem) Flaws(ctx context.Context, s *Solution) ([]Flaw, error) {
-	if p = cmp.Or(p.unabridged, p); s != nil {
+	if s != nil {
 		p = s.problem
+	} else if p.unabridged != nil { // it has run more of the CSVs' rules
+		p = p.unabridged
 	}
 	var flaws []Flaw
 	for _, it := range p.csvs {

@@ -34,10 +34,11 @@ func (a attempt) changes(ctx context.Context) ([]Change, error) {
 		changes = append(changes, newChange(it))
 	}
 	for _, it := range s.Chosen { // first what installed operators lack, since changes may rely on those
+		if it.IsChange() {
+			continue
+		}
 		for _, provider := range s.Providers(it) {
-			if !it.IsChange() {
-				visit(provider)
-			}
+			visit(provider)
 		}
 	}
 	for _, it := range s.Chosen {

@@ -83,10 +83,10 @@ func (r *Result) warn(ctx context.Context, ns namespace, a attempt) error {
 		}
 	}
 	for _, c := range r.Conflicts {
-		ws.addMissingProviders(ns.catalogs, c.Facts)
+		ws.addMissingProviders(ns.setting, c.Facts)
 	}
 	for _, s := range r.Subscriptions {
-		ws.addMissingProviders(ns.catalogs, s.PassedOver)
+		ws.addMissingProviders(ns.setting, s.PassedOver)
 	}
 	for _, c := range ns.csvs {
 		if c.standing == waiting && !slices.ContainsFunc(r.Subscriptions, func(s SubscriptionState) bool { return s.Installed == c.Name }) {
@@ -149,7 +149,7 @@ func (ws *warnings) addFlaw(flaw constraints.Flaw) {
 
 // addMissingProviders warns of entries with no bundle in the packages that facts
 // look to for a provider, since one of those might have done.
-func (ws *warnings) addMissingProviders(catalogs []constraints.Catalog, facts []constraints.Fact) {
+func (ws *warnings) addMissingProviders(s *setting, facts []constraints.Fact) {
 	var packages []string
 	for i := range facts {
 		if f := &facts[i]; f.Kind == constraints.Requires {
@@ -160,16 +160,19 @@ func (ws *warnings) addMissingProviders(catalogs []constraints.Catalog, facts []
 		}
 	}
 	for _, name := range packages {
-		for _, c := range catalogs {
-			if c.Content == nil || c.Content.Package(name) == nil {
-				continue
+		for _, c := range s.catalogs {
+			if pkg := s.packageIn(c.Key, name); pkg != nil {
+				ws.addMissingBundles(c.Key, pkg)
 			}
-			for _, channel := range c.Content.Package(name).Channels {
-				for _, defect := range channel.Defects {
-					if defect.Kind == entity.MissingBundle && channel.Head != nil {
-						ws.addFlaw(constraints.Flaw{Defect: defect, Catalog: c.Key, Channel: channel})
-					}
-				}
+		}
+	}
+}
+
+func (ws *warnings) addMissingBundles(catalog entity.CatalogKey, pkg *entity.Package) {
+	for _, channel := range pkg.Channels {
+		for _, defect := range channel.Defects {
+			if defect.Kind == entity.MissingBundle && channel.Head != nil {
+				ws.addFlaw(constraints.Flaw{Defect: defect, Catalog: catalog, Channel: channel})
 			}
 		}
 	}
