@@ -8,8 +8,9 @@ import (
 )
 
 // A precedent is what solving for earlier releases of a package has shown.
-// Solving costs as much as the providers' channels are long, and most releases
-// fare as their neighbours do, so this keeps a check close to linear.
+// Where a first choice fails, solving costs as much as the providers' channels
+// are long. Most releases fare as their neighbours do, so this keeps a check
+// close to linear.
 type precedent struct {
 	// providers were installable together. All are offered, none is of this package.
 	providers []*entity.Bundle
