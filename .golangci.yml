@@ -24,7 +24,7 @@ linters:
         - fmt.Fprintf
         - fmt.Fprintln
     exhaustive:
-      default-signifies-exhaustive: true
+      default-signifies-exhaustive: false
     nolintlint:
       require-explanation: true
       require-specific: true
