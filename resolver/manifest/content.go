@@ -127,7 +127,7 @@ func (c *content) addObject(d document.Document, gvk schema.GroupVersionKind) er
 	switch {
 	case isKustomization(c.file.Name, gvk):
 		c.patches = append(c.patches, patchesOf(d)...)
-	case known && gvk.Version != "" && gvk.Group == k.group:
+	case known && gvk.Version != "" && k.isIn(gvk.Group):
 		if err := kubeobject.CheckSize(d); err != nil {
 			return fmt.Errorf("%s: %w", d.Place(), err)
 		}
@@ -141,7 +141,7 @@ func (c *content) addObject(d document.Document, gvk schema.GroupVersionKind) er
 		c.items = append(c.items, item{object: value, kind: gvk.Kind, place: d.Place(), text: d.JSON, fault: fault})
 	case known && k.group == olmGroup && gvk.Group == "":
 		c.warnf("%s: a %s is passed over, since its apiVersion is not of the form %s/VERSION", d.Place(), gvk.Kind, olmGroup)
-	case !known && gvk.Group == olmGroup && !slices.Contains(unreadKinds, gvk.Kind):
+	case !known && gvk.Group == olmGroup && !slices.Contains(skippedOLMKinds, gvk.Kind):
 		c.warnf("%s: an object is passed over, since %s has no kind %.100q", d.Place(), olmGroup, gvk.Kind)
 	}
 	return nil

@@ -1,9 +1,15 @@
 package manifest
 
 import (
+	"slices"
+
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,55 +25,106 @@ type object interface {
 	GetObjectKind() schema.ObjectKind
 }
 
-// A kind says how to read one kind of object, and where it goes.
+// A kind says how to read one kind of object, and where in [Objects] it goes.
 type kind struct {
 	group      string
+	otherGroup string // a second group that serves the same objects, if there is one
 	namespaced bool
-	decode     func(document.Document) (object, error) // an error comes with what did fit
-	add        func(*Objects, object)
+	// oftenPartial means that files usually hold only some objects of the kind.
+	oftenPartial bool
+	storage
+}
+
+// storage is the part of a kind that depends on its Go type.
+type storage struct {
+	decode func(document.Document) (object, error) // an error comes with the fields that did fit
+	add    func(*Objects, object)
+	hasAny func(*Objects, func(metav1.Object) bool) bool
 }
 
 const (
-	olmGroup = v1alpha1.GroupName
-
-	namespaced    = true
-	clusterScoped = false
+	olmGroup       = v1alpha1.GroupName
+	openShiftGroup = "config.openshift.io"
 )
 
+// kinds are the kinds that are read, by name.
 var kinds = map[string]kind{
-	"Subscription":          kindOf(olmGroup, namespaced, func(o *Objects) *[]*v1alpha1.Subscription { return &o.Subscriptions }),
-	"ClusterServiceVersion": kindOf(olmGroup, namespaced, func(o *Objects) *[]*v1alpha1.ClusterServiceVersion { return &o.CSVs }),
-	"CatalogSource":         kindOf(olmGroup, namespaced, func(o *Objects) *[]*v1alpha1.CatalogSource { return &o.CatalogSources }),
-	"OperatorGroup":         kindOf(olmGroup, namespaced, func(o *Objects) *[]*operatorsv1.OperatorGroup { return &o.OperatorGroups }),
-	"InstallPlan":           kindOf(olmGroup, namespaced, func(o *Objects) *[]*v1alpha1.InstallPlan { return &o.InstallPlans }),
+	"Subscription":          {group: olmGroup, namespaced: true, storage: listAt(func(o *Objects) *[]*v1alpha1.Subscription { return &o.Subscriptions })},
+	"ClusterServiceVersion": {group: olmGroup, namespaced: true, storage: listAt(func(o *Objects) *[]*v1alpha1.ClusterServiceVersion { return &o.CSVs })},
+	"CatalogSource":         {group: olmGroup, namespaced: true, storage: listAt(func(o *Objects) *[]*v1alpha1.CatalogSource { return &o.CatalogSources })},
+	"OperatorGroup":         {group: olmGroup, namespaced: true, storage: listAt(func(o *Objects) *[]*operatorsv1.OperatorGroup { return &o.OperatorGroups })},
+	"InstallPlan":           {group: olmGroup, namespaced: true, storage: listAt(func(o *Objects) *[]*v1alpha1.InstallPlan { return &o.InstallPlans })},
+	"OperatorCondition":     {group: olmGroup, namespaced: true, storage: listAt(func(o *Objects) *[]*operatorsv2.OperatorCondition { return &o.OperatorConditions })},
 
-	"ConfigMap":      kindOf(corev1.GroupName, namespaced, func(o *Objects) *[]*corev1.ConfigMap { return &o.ConfigMaps }),
-	"Namespace":      kindOf(corev1.GroupName, clusterScoped, func(o *Objects) *[]*corev1.Namespace { return &o.Namespaces }),
-	"ServiceAccount": kindOf(corev1.GroupName, namespaced, func(o *Objects) *[]*corev1.ServiceAccount { return &o.ServiceAccounts }),
+	"Namespace":      {storage: listAt(func(o *Objects) *[]*corev1.Namespace { return &o.Namespaces })},
+	"ConfigMap":      {namespaced: true, storage: listAt(func(o *Objects) *[]*corev1.ConfigMap { return &o.ConfigMaps })},
+	"ServiceAccount": {namespaced: true, oftenPartial: true, storage: listAt(func(o *Objects) *[]*corev1.ServiceAccount { return &o.ServiceAccounts })},
+	"Service":        {namespaced: true, oftenPartial: true, storage: listAt(func(o *Objects) *[]*corev1.Service { return &o.Services })},
+	"Pod":            {namespaced: true, oftenPartial: true, storage: listAt(func(o *Objects) *[]*corev1.Pod { return &o.Pods })},
+	"Event":          {otherGroup: eventsv1.GroupName, namespaced: true, oftenPartial: true, storage: decodedListAt(decodeEvent, func(o *Objects) *[]*corev1.Event { return &o.Events })},
+	"Job":            {group: batchv1.GroupName, namespaced: true, oftenPartial: true, storage: listAt(func(o *Objects) *[]*batchv1.Job { return &o.Jobs })},
+	"Deployment":     {group: appsv1.GroupName, namespaced: true, oftenPartial: true, storage: listAt(func(o *Objects) *[]*appsv1.Deployment { return &o.Deployments })},
 
-	"Role":               kindOf(rbacv1.GroupName, namespaced, func(o *Objects) *[]*rbacv1.Role { return &o.Roles }),
-	"RoleBinding":        kindOf(rbacv1.GroupName, namespaced, func(o *Objects) *[]*rbacv1.RoleBinding { return &o.RoleBindings }),
-	"ClusterRole":        kindOf(rbacv1.GroupName, clusterScoped, func(o *Objects) *[]*rbacv1.ClusterRole { return &o.ClusterRoles }),
-	"ClusterRoleBinding": kindOf(rbacv1.GroupName, clusterScoped, func(o *Objects) *[]*rbacv1.ClusterRoleBinding { return &o.ClusterRoleBindings }),
+	"Role":               {group: rbacv1.GroupName, namespaced: true, storage: listAt(func(o *Objects) *[]*rbacv1.Role { return &o.Roles })},
+	"RoleBinding":        {group: rbacv1.GroupName, namespaced: true, storage: listAt(func(o *Objects) *[]*rbacv1.RoleBinding { return &o.RoleBindings })},
+	"ClusterRole":        {group: rbacv1.GroupName, storage: listAt(func(o *Objects) *[]*rbacv1.ClusterRole { return &o.ClusterRoles })},
+	"ClusterRoleBinding": {group: rbacv1.GroupName, storage: listAt(func(o *Objects) *[]*rbacv1.ClusterRoleBinding { return &o.ClusterRoleBindings })},
 
-	"CustomResourceDefinition": kindOf(apiextensionsv1.GroupName, clusterScoped, func(o *Objects) *[]*apiextensionsv1.CustomResourceDefinition { return &o.CRDs }),
-	"APIService":               kindOf("apiregistration.k8s.io", clusterScoped, func(o *Objects) *[]*unstructured.Unstructured { return &o.APIServices }),
+	"CustomResourceDefinition": {group: apiextensionsv1.GroupName, oftenPartial: true, storage: listAt(func(o *Objects) *[]*apiextensionsv1.CustomResourceDefinition { return &o.CRDs })},
+	"APIService":               {group: "apiregistration.k8s.io", storage: listAt(func(o *Objects) *[]*unstructured.Unstructured { return &o.APIServices })},
+
+	"ClusterVersion":           {group: openShiftGroup, storage: clusterVersionStorage},
+	"ImageDigestMirrorSet":     {group: openShiftGroup, storage: mirrorSetStorage("ImageDigestMirrorSet")},
+	"ImageTagMirrorSet":        {group: openShiftGroup, storage: mirrorSetStorage("ImageTagMirrorSet")},
+	"ImageContentSourcePolicy": {group: "operator.openshift.io", storage: mirrorSetStorage("ImageContentSourcePolicy")},
 }
 
-// unreadKinds are the rest of OLM's group. Any other kind there is a typing error.
-var unreadKinds = []string{"OLMConfig", "Operator", "OperatorCondition"}
+// skippedOLMKinds are the rest of OLM's group. Any other kind there is a typing error.
+var skippedOLMKinds = []string{"OLMConfig", "Operator"}
 
-func kindOf[T any, P interface {
+func (k kind) isIn(group string) bool {
+	return group == k.group || group != "" && group == k.otherGroup
+}
+
+// pointerTo is an object whose type is *T.
+type pointerTo[T any] interface {
 	*T
 	object
-}](group string, namespaced bool, list func(*Objects) *[]P) kind {
-	return kind{
-		group:      group,
-		namespaced: namespaced,
-		decode: func(d document.Document) (object, error) {
-			value, err := kubeobject.Decode[T](d)
-			return P(value), err
+}
+
+// listAt stores an API type in the list that field returns.
+func listAt[T any, P pointerTo[T]](field func(*Objects) *[]P) storage {
+	return decodedListAt(func(d document.Document) (P, error) { return kubeobject.Decode[T](d) }, field)
+}
+
+// decodedListAt is [listAt] for a type that needs its own decoding.
+func decodedListAt[P object](decode func(document.Document) (P, error), field func(*Objects) *[]P) storage {
+	return storage{
+		decode: func(d document.Document) (object, error) { return decode(d) },
+		add:    func(o *Objects, value object) { *field(o) = append(*field(o), value.(P)) },
+		hasAny: func(o *Objects, matches func(metav1.Object) bool) bool {
+			return slices.ContainsFunc(*field(o), func(value P) bool { return matches(value) })
 		},
-		add: func(o *Objects, value object) { *list(o) = append(*list(o), value.(P)) },
 	}
+}
+
+var clusterVersionStorage = storage{
+	decode: func(d document.Document) (object, error) { return decodeClusterVersion(d) },
+	add: func(o *Objects, value object) {
+		if o.ClusterVersion == nil || value.GetName() == "version" { // the only name that OpenShift obeys
+			o.ClusterVersion = value.(*ClusterVersion)
+		}
+	},
+	hasAny: func(o *Objects, matches func(metav1.Object) bool) bool {
+		return o.ClusterVersion != nil && matches(o.ClusterVersion)
+	},
+}
+
+// mirrorSetStorage stores one of the three kinds that share Objects.MirrorSets.
+func mirrorSetStorage(kind string) storage {
+	s := decodedListAt(decodeMirrorSet, func(o *Objects) *[]*MirrorSet { return &o.MirrorSets })
+	s.hasAny = func(o *Objects, matches func(metav1.Object) bool) bool {
+		return slices.ContainsFunc(o.MirrorSets, func(set *MirrorSet) bool { return set.Kind == kind && matches(set) })
+	}
+	return s
 }

@@ -1,8 +1,14 @@
 package manifest
 
 import (
+	"fmt"
+	"time"
+
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -10,14 +16,17 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Objects are the objects that matter to resolution and to controllers.
-// Each list is sorted by namespace and name, and its methods rely on that.
+// Objects are the objects that matter to resolution, diagnosis and controllers.
+// A program may fill them in by hand. It must then sort each list by namespace
+// and name, as [Read] does, because the methods rely on that order.
 type Objects struct {
-	Subscriptions  []*v1alpha1.Subscription
-	CSVs           []*v1alpha1.ClusterServiceVersion
-	CatalogSources []*v1alpha1.CatalogSource
-	OperatorGroups []*operatorsv1.OperatorGroup
-	InstallPlans   []*v1alpha1.InstallPlan
+	Subscriptions []*v1alpha1.Subscription
+	// CSVs holds only a stub of each CSV that OLM copied from another namespace.
+	CSVs               []*v1alpha1.ClusterServiceVersion
+	CatalogSources     []*v1alpha1.CatalogSource
+	OperatorGroups     []*operatorsv1.OperatorGroup
+	InstallPlans       []*v1alpha1.InstallPlan
+	OperatorConditions []*operatorsv2.OperatorCondition // also those written as v1
 
 	ConfigMaps          []*corev1.ConfigMap
 	Namespaces          []*corev1.Namespace
@@ -29,8 +38,51 @@ type Objects struct {
 	ClusterRoles        []*rbacv1.ClusterRole
 	ClusterRoleBindings []*rbacv1.ClusterRoleBinding
 
+	Pods        []*corev1.Pod
+	Jobs        []*batchv1.Job
+	Deployments []*appsv1.Deployment
+	Services    []*corev1.Service
+	Events      []*corev1.Event // also those of the group events.k8s.io
+
+	// ClusterVersion is nil unless the cluster is OpenShift and its version was read.
+	ClusterVersion *ClusterVersion
+	// MirrorSets are sorted by kind and name.
+	MirrorSets []*MirrorSet
+
+	// IncompleteSubscriptions name no package or no source, so they are not in
+	// Subscriptions. Their Spec is never nil. Kustomize patches and templates
+	// are in neither list.
+	IncompleteSubscriptions []*v1alpha1.Subscription
+	// UnknownSpecFields holds, for a Subscription of either list, the sorted names
+	// of the fields of its spec that OLM does not know, such as "chanel".
+	UnknownSpecFields map[types.NamespacedName][]string
 	// CSVFaults says why some of CSVs were read only in part.
 	CSVFaults map[types.NamespacedName]error
-	// Warnings tell of what was passed over or read only in part. They are sorted.
+
+	// Places says where in a file each object is. It has no entry for a copied
+	// CSV, or for an object from an API server.
+	Places map[Ref]Place
+	// Listed holds the scopes that an API server listed completely.
+	// See [Objects.Collected].
+	Listed map[Scope]bool
+	// Unread says which objects may be missing because they could not be read.
+	Unread []Unread
+	// CollectedAt is when a must-gather ended. It is zero for other input.
+	CollectedAt time.Time
+
+	// Warnings say what was skipped or read only in part. They are sorted.
 	Warnings []string
 }
+
+// A Ref identifies an object. Namespace is empty for a cluster-scoped kind.
+type Ref struct{ Kind, Namespace, Name string }
+
+// A Place is the line of a file on which an object starts. A file inside an
+// archive is named ARCHIVE/PATH.
+type Place struct {
+	File string
+	Line int
+}
+
+// String returns FILE:LINE.
+func (p Place) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
