@@ -56,7 +56,7 @@ func startController(tb testing.TB, options reconciler.Options) *controller {
 func startControllerAs(tb testing.TB, account string, options reconciler.Options) *controller {
 	tb.Helper()
 	c := &controller{tb: tb, held: map[string]chan struct{}{}}
-	credentials := plane.configFor(tb, account)
+	credentials := plane.ServiceAccount(tb, systemNamespace, account)
 	credentials.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(r *http.Request) (*http.Response, error) { return c.roundTrip(next, r) })
 	})

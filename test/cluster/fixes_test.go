@@ -63,7 +63,7 @@ func (n namespace) applyFix(fix resolver.Fix) {
 	n.tb.Helper()
 	for _, edit := range fix.Edits {
 		n.tb.Log(edit.Command)
-		require.NoError(n.tb, plane.shell(n.tb.Context(), edit.Command))
+		require.NoError(n.tb, plane.Shell(n.tb.Context(), edit.Command))
 	}
 }
 

@@ -137,7 +137,7 @@ func TestRacingControllersMakeOnePlanAndThenRest(t *testing.T) {
 func TestDryRunOnlyLogs(t *testing.T) {
 	n := newNamespace(t)
 	// Nothing but the manifest's role for reading is bound to this account.
-	require.NoError(t, plane.shell(t.Context(), "kubectl create serviceaccount -n "+systemNamespace+" "+n.name+
+	require.NoError(t, plane.Shell(t.Context(), "kubectl create serviceaccount -n "+systemNamespace+" "+n.name+
 		" && kubectl create clusterrolebinding "+n.name+" --clusterrole=opsolve-controller-read --serviceaccount="+systemNamespace+":"+n.name))
 	n.subscribe(n.serve("catalog", anvil1), spec{Package: "anvil"})
 	n.createUntyped(other.csv(""))
@@ -224,7 +224,7 @@ func TestOperatorGroupAccountLimitsAPlan(t *testing.T) {
 		assert.Regexp(t, "^retrying execution due to error: .*forbidden.*"+n.name+":installer", plans[0].Status.Message)
 	})
 
-	require.NoError(t, plane.shell(t.Context(), "kubectl create clusterrolebinding "+n.name+" --clusterrole=cluster-admin --serviceaccount="+n.name+":installer"))
+	require.NoError(t, plane.Shell(t.Context(), "kubectl create clusterrolebinding "+n.name+" --clusterrole=cluster-admin --serviceaccount="+n.name+":installer"))
 	n.awaitInstalled("anvil", anvil1.name())
 }
 

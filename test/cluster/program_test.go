@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	coordinationv1 "k8s.io/api/coordination/v1"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/opsolve/opsolve/test/internal/controlplane"
 )
 
 // The demo of the example's README, run by the program itself.
@@ -27,7 +27,7 @@ func TestDemo(t *testing.T) {
 	demo := namespace{t, "demo"}
 	t.Cleanup(demo.clear)
 	p := startProgram(t, "--csvs")
-	require.NoError(t, plane.shell(t.Context(), "kubectl apply -f "+example+"/demo.yaml"))
+	require.NoError(t, plane.Shell(t.Context(), "kubectl apply -f "+example+"/demo.yaml"))
 
 	demo.awaitCSV("greeter.v1.0.0", "InstallReady AllRequirementsMet")
 	eventually(t, func(t *assert.CollectT) {
@@ -50,17 +50,10 @@ type program struct {
 
 func startProgram(tb testing.TB, args ...string) *program {
 	tb.Helper()
-	folder := tb.TempDir()
-	binary, kubeconfig := filepath.Join(folder, "controller"), filepath.Join(folder, "kubeconfig")
+	binary := filepath.Join(tb.TempDir(), "controller")
 	output, err := exec.CommandContext(tb.Context(), "go", "build", "-ldflags=-w", "-o", binary, "github.com/opsolve/opsolve/examples/controller").CombinedOutput()
 	require.NoError(tb, err, "%s", output)
-	config := plane.configFor(tb, controllerAccount)
-	require.NoError(tb, clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: config.Host, CertificateAuthorityData: config.CAData}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"test": {Token: config.BearerToken}},
-		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "test"}},
-		CurrentContext: "test",
-	}, kubeconfig))
+	kubeconfig := controlplane.WriteKubeconfig(tb, plane.ServiceAccount(tb, systemNamespace, controllerAccount))
 
 	p := &program{probes: freeAddress(tb), metrics: freeAddress(tb)}
 	command := exec.Command(binary, append(args, "--kubeconfig", kubeconfig, "--health-probe-bind-address", p.probes, "--metrics-bind-address", p.metrics)...)

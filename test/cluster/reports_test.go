@@ -227,7 +227,7 @@ func TestFaultyCSVGetsAStatus(t *testing.T) {
 	n := newNamespace(t)
 	scaler := bundle{pkg: "scaler", version: "0.0.1"}
 	crd := n.createUntyped(scaler.crd())
-	t.Cleanup(func() { assert.NoError(t, plane.shell(context.Background(), "kubectl delete crd "+crd.GetName())) })
+	t.Cleanup(func() { assert.NoError(t, plane.Shell(context.Background(), "kubectl delete crd "+crd.GetName())) })
 	c := startController(t, defaults())
 	c.failWrites("/operatorgroups/")
 
