@@ -26,9 +26,9 @@ func (p *Problem) split(ctx context.Context) ([]*part, error) {
 	sets := p.connect(reached)
 
 	parts := []*part{}
-	byLeader := make([]*part, len(sets))
+	byLeader := make([]*part, len(p.vars)+len(p.rules))
 	for place, root := range p.roots {
-		leader := sets.find(p.node(root.rule))
+		leader := sets.Find(p.node(root.rule))
 		if byLeader[leader] == nil {
 			byLeader[leader] = &part{problem: p}
 			parts = append(parts, byLeader[leader])
@@ -37,11 +37,11 @@ func (p *Problem) split(ctx context.Context) ([]*part, error) {
 		pt.roots, pt.places = append(pt.roots, root), append(pt.places, place)
 	}
 	for _, v := range reached {
-		pt := byLeader[sets.find(int32(v))]
+		pt := byLeader[sets.Find(int(v))]
 		pt.vars = append(pt.vars, v)
 	}
 	for r := range Rule(len(p.rules)) {
-		pt := byLeader[sets.find(p.node(r))]
+		pt := byLeader[sets.Find(p.node(r))]
 		if p.rules[r].part = pt; pt != nil {
 			pt.rules = append(pt.rules, r)
 		}
@@ -78,18 +78,16 @@ func (p *Problem) reach(ctx context.Context) ([]Var, error) {
 }
 
 // connect joins each rule with the variables of its clauses.
-func (p *Problem) connect(reached []Var) disjointSets {
-	sets := make(disjointSets, len(p.vars)+len(p.rules))
+func (p *Problem) connect(reached []Var) Components {
+	sets := Components{parent: make([]int, 0, len(p.vars)+len(p.rules))}
 	if p.plain {
-		return sets // all in one
-	}
-	for i := range sets {
-		sets[i] = int32(i)
+		for node := range len(p.vars) + len(p.rules) {
+			sets.Join(0, node)
+		}
 	}
 	join := func(r Rule, vars ...Var) {
-		leader := sets.find(p.node(r))
 		for _, v := range vars {
-			sets[sets.find(int32(v))] = leader
+			sets.Join(p.node(r), int(v))
 		}
 	}
 	for _, root := range p.roots {
@@ -107,16 +105,5 @@ func (p *Problem) connect(reached []Var) disjointSets {
 	return sets
 }
 
-// node numbers a rule after the variables, so that both fit in one disjointSets.
-func (p *Problem) node(r Rule) int32 { return int32(len(p.vars)) + int32(r) }
-
-// disjointSets is a union-find forest: each element holds its parent.
-type disjointSets []int32
-
-func (s disjointSets) find(i int32) int32 {
-	for s[i] != i {
-		s[i] = s[s[i]]
-		i = s[i]
-	}
-	return i
-}
+// node numbers a rule after the variables, so that both fit in one Components.
+func (p *Problem) node(r Rule) int { return len(p.vars) + int(r) }
