@@ -1,6 +1,7 @@
 package entity
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -37,6 +38,7 @@ type Bundle struct {
 	metadata        []byte
 	metadataUnknown bool
 	objects         [][]byte // values of olm.bundle.object
+	objectsUnknown  bool
 
 	platformOnce sync.Once
 	platform     Platform
@@ -58,6 +60,10 @@ func (p parser) bundle(spec BundleSpec) *Bundle {
 		RelatedImages:        spec.RelatedImages,
 		RelatedImagesUnknown: spec.RelatedImagesUnknown,
 		metadataUnknown:      spec.MetadataUnknown,
+		objectsUnknown:       spec.ObjectsUnknown,
+	}
+	for _, defect := range spec.Defects {
+		b.addDefect(cmp.Or(defect.Kind, BadProperty), "%s", defect.Message)
 	}
 	for _, property := range spec.Properties {
 		if err := b.add(property, p); err != nil {
@@ -127,7 +133,15 @@ func (b *Bundle) addDefect(kind DefectKind, format string, args ...any) {
 }
 
 // Objects decodes the bundle's inline objects, its CSV among them, as JSON.
+// It returns an error if one does not decode, or if the source left them out.
 func (b *Bundle) Objects() ([][]byte, error) {
+	if b.objectsUnknown {
+		return nil, errors.New("the catalog was loaded without its inline objects")
+	}
+	return b.decodeObjects()
+}
+
+func (b *Bundle) decodeObjects() ([][]byte, error) {
 	objects := make([][]byte, len(b.objects))
 	for i, value := range b.objects {
 		var object struct {

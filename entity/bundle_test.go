@@ -97,6 +97,23 @@ func TestABundleNeedsOneVersion(t *testing.T) {
 	assert.Empty(t, entity.NewBundle(entity.BundleSpec{Name: "of no package"}).Defects)
 }
 
+func TestASourcesDefectIsReportedAsItself(t *testing.T) {
+	spec := release("app", "app.v1", "1.0.0")
+	spec.Defects = []entity.Defect{{Message: "image: 100% is not a string"}, {Kind: entity.BadRange, Message: "bad range"}}
+	assert.Equal(t, []entity.Defect{
+		{Kind: entity.BadProperty, Bundle: "app.v1", Message: "image: 100% is not a string"},
+		{Kind: entity.BadRange, Bundle: "app.v1", Message: "bad range"},
+	}, entity.NewBundle(spec).Defects)
+}
+
+func TestUnknownObjectsAreNotNone(t *testing.T) {
+	b := entity.NewBundle(entity.BundleSpec{ObjectsUnknown: true})
+	_, err := b.Objects()
+	require.ErrorContains(t, err, "without its inline objects")
+	_, err = b.Platform()
+	assert.NoError(t, err)
+}
+
 func TestObjectsAreDecodedOnlyWhenAskedFor(t *testing.T) {
 	for _, value := range []string{`{}`, `{"ref":"objects/a.json"}`, `{"data":"!"}`} {
 		b := bundleWith(inline("{}"), property(entity.PropertyObject, value))

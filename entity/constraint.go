@@ -15,41 +15,65 @@ const (
 	maxRuleLength      = 4096
 )
 
-// constraint is the value of an olm.constraint property.
-type constraint struct {
-	FailureMessage string         `json:"failureMessage"`
-	API            *API           `json:"gvk"`
-	Package        *packageInside `json:"package"`
-	All            *compound      `json:"all"`
-	Any            *compound      `json:"any"`
-	Not            *compound      `json:"not"`
-	CEL            *struct {
-		Rule string `json:"rule"`
-	} `json:"cel"`
+// A constraintValue is the value of an olm.constraint property.
+type constraintValue struct {
+	FailureMessage string             `json:"failureMessage,omitzero"`
+	API            *API               `json:"gvk,omitzero"`
+	Package        *packageRangeValue `json:"package,omitzero"`
+	All            *compoundValue     `json:"all,omitzero"`
+	Any            *compoundValue     `json:"any,omitzero"`
+	Not            *compoundValue     `json:"not,omitzero"`
+	CEL            *celValue          `json:"cel,omitzero"`
 }
 
-type compound struct {
-	Constraints []constraint `json:"constraints"`
+type compoundValue struct {
+	Constraints []constraintValue `json:"constraints"`
 }
 
-// packageInside is a package and a range that its version must be in.
-type packageInside struct {
-	Name  string `json:"packageName"`
-	Range string `json:"versionRange"`
+type celValue struct {
+	Rule string `json:"rule"`
+}
+
+// newConstraintValue is the inverse of [constraintValue.requirement].
+func newConstraintValue(r *Requirement) constraintValue {
+	if r == nil {
+		return constraintValue{}
+	}
+	var parts compoundValue
+	for _, part := range r.Parts {
+		parts.Constraints = append(parts.Constraints, newConstraintValue(part))
+	}
+	c := constraintValue{FailureMessage: r.FailureMessage}
+	switch r.Kind {
+	case RequireAPI:
+		c.API = &r.API
+	case RequirePackage:
+		c.Package = &packageRangeValue{Name: r.Package, Range: r.Range.String()}
+	case RequireAll:
+		c.All = &parts
+	case RequireAny:
+		c.Any = &parts
+	case RequireNone:
+		c.Not = &parts
+	case RequireCEL:
+		c.CEL = &celValue{Rule: r.Rule}
+	case RequireLabel: // OLM has no such constraint, so c stays empty and does not parse
+	}
+	return c
 }
 
 func parseConstraint(value []byte) (*Requirement, error) {
 	if len(value) > maxConstraintSize {
 		return nil, fmt.Errorf("it is larger than the limit of %d bytes", maxConstraintSize)
 	}
-	var c constraint
+	var c constraintValue
 	if err := decode(value, &c, json.RejectUnknownMembers(true)); err != nil {
 		return nil, err
 	}
 	return c.requirement(1)
 }
 
-func (c constraint) requirement(depth int) (r *Requirement, err error) {
+func (c constraintValue) requirement(depth int) (r *Requirement, err error) {
 	if depth > maxConstraintDepth {
 		return nil, fmt.Errorf("it nests deeper than the limit of %d levels", maxConstraintDepth)
 	}
@@ -82,7 +106,7 @@ func (c constraint) requirement(depth int) (r *Requirement, err error) {
 	return r, nil
 }
 
-func (c compound) requirement(kind RequirementKind, depth int) (*Requirement, error) {
+func (c compoundValue) requirement(kind RequirementKind, depth int) (*Requirement, error) {
 	if len(c.Constraints) == 0 {
 		return nil, errors.New("a compound constraint has no parts")
 	}
@@ -97,7 +121,7 @@ func (c compound) requirement(kind RequirementKind, depth int) (*Requirement, er
 	return r, nil
 }
 
-func (p packageInside) requirement() (*Requirement, error) {
+func (p packageRangeValue) requirement() (*Requirement, error) {
 	if p.Name == "" {
 		return nil, errors.New("it has no packageName")
 	}

@@ -20,6 +20,6 @@ const (
 	Duplicate             DefectKind = "Duplicate"             // two different things share a name
 	MissingBundle         DefectKind = "MissingBundle"         // an entry has no bundle
 	MissingDefaultChannel DefectKind = "MissingDefaultChannel" // a package's default channel is unset or absent
-	BadProperty           DefectKind = "BadProperty"           // a property does not parse
+	BadProperty           DefectKind = "BadProperty"           // a property, or another field of a bundle, does not parse
 	BadRange              DefectKind = "BadRange"              // a skipRange or required range does not parse
 )

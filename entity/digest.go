@@ -61,7 +61,7 @@ func (w digester) channel(c *Channel) {
 
 func (w digester) bundle(b *Bundle) {
 	w.record("bundle", b.Name, b.Image, b.Deprecation, string(b.metadata),
-		strconv.FormatBool(b.metadataUnknown), strconv.FormatBool(b.RelatedImagesUnknown))
+		strconv.FormatBool(b.metadataUnknown), strconv.FormatBool(b.objectsUnknown), strconv.FormatBool(b.RelatedImagesUnknown))
 	w.record(b.RelatedImages...)
 	w.defects(b.Defects)
 	for _, property := range b.Properties {

@@ -19,11 +19,9 @@ func ExampleNewCatalog() {
 	}
 	for _, version := range []string{"1.1.0", "1.2.0"} {
 		spec.Bundles = append(spec.Bundles, entity.BundleSpec{
-			Package: "etcd",
-			Name:    "etcd.v" + version,
-			Properties: []entity.Property{
-				{Type: entity.PropertyPackage, Value: fmt.Appendf(nil, `{"packageName": "etcd", "version": %q}`, version)},
-			},
+			Package:    "etcd",
+			Name:       "etcd.v" + version,
+			Properties: []entity.Property{entity.PackageProperty("etcd", version)},
 		})
 	}
 

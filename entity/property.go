@@ -1,135 +1,134 @@
 package entity
 
 import (
-	"errors"
-	"fmt"
+	"encoding/base64"
+	jsonv1 "encoding/json"
+	"maps"
+	"slices"
 
-	"github.com/blang/semver/v4"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
-var errNoKind = errors.New("it has no kind")
-
-// A parser decodes property values. The releases of a package repeat most of
-// their properties to the byte, so it remembers what it has decoded; they then
-// share the memory too. The zero parser remembers nothing.
-type parser struct {
-	apis         map[string]API
-	requirements map[[2]string]*Requirement
+// A Property is a typed JSON value on a bundle, such as olm.gvk.
+//
+// The functions named after each type, such as [APIProperty], write the JSON.
+// They do not validate their arguments: a bad version or range becomes a
+// [Defect] of the bundle, as it would in a catalog file.
+type Property struct {
+	Type  string            `json:"type"`
+	Value jsonv1.RawMessage `json:"value"`
 }
 
-func newParser() parser {
-	return parser{apis: map[string]API{}, requirements: map[[2]string]*Requirement{}}
+// Property types that have a meaning in resolution.
+const (
+	PropertyPackage         = "olm.package"
+	PropertyAPI             = "olm.gvk"
+	PropertyLabel           = "olm.label"
+	PropertyRequiredPackage = "olm.package.required"
+	PropertyRequiredAPI     = "olm.gvk.required"
+	PropertyRequiredLabel   = "olm.label.required"
+	PropertyConstraint      = "olm.constraint"
+	PropertyDeprecated      = "olm.deprecated"
+	PropertyMaxOpenShift    = "olm.maxOpenShiftVersion"
+	PropertyMetadata        = "olm.csv.metadata"
+	PropertyObject          = "olm.bundle.object"
+)
+
+// PackageProperty gives a bundle its package and its version, such as "1.2.0".
+// Every bundle of a catalog needs exactly one.
+func PackageProperty(name, version string) Property {
+	return newProperty(PropertyPackage, packageValue{Name: name, Version: version})
 }
 
-func (p parser) api(value []byte) (API, error) {
-	if api, ok := p.apis[string(value)]; ok {
-		return api, nil
-	}
-	var api API
-	if err := decode(value, &api); err != nil {
-		return API{}, err
-	}
-	if api.Kind == "" {
-		return API{}, errNoKind
-	}
-	if p.apis != nil {
-		p.apis[string(value)] = api
-	}
-	return api, nil
+// APIProperty says that a bundle provides an API.
+func APIProperty(api API) Property { return newProperty(PropertyAPI, newAPIValue(api)) }
+
+// LabelProperty gives a bundle a label that other bundles can require.
+func LabelProperty(label string) Property { return newProperty(PropertyLabel, labelValue{label}) }
+
+// RequiredPackageProperty says that a bundle needs a version of a package in a
+// range, such as ">=1.2.0 <2.0.0".
+func RequiredPackageProperty(name, versionRange string) Property {
+	return newProperty(PropertyRequiredPackage, packageRangeValue{Name: name, Range: versionRange})
 }
 
-func (p parser) requirement(property Property) (*Requirement, error) {
-	key := [2]string{property.Type, string(property.Value)}
-	if r, ok := p.requirements[key]; ok {
-		return r, nil
-	}
-	r, err := parseRequirement(property)
-	if err != nil {
-		return nil, err
-	}
-	r.text = r.String()
-	if p.requirements != nil {
-		p.requirements[key] = r
-	}
-	return r, nil
+// RequiredAPIProperty says that a bundle needs a provider of an API.
+func RequiredAPIProperty(api API) Property { return newProperty(PropertyRequiredAPI, newAPIValue(api)) }
+
+// RequiredLabelProperty says that a bundle needs a bundle with a label.
+func RequiredLabelProperty(label string) Property {
+	return newProperty(PropertyRequiredLabel, labelValue{label})
 }
 
-func parseRequirement(property Property) (*Requirement, error) {
-	switch property.Type {
-	case PropertyRequiredAPI:
-		var api API
-		if err := decode(property.Value, &api); err != nil {
-			return nil, err
-		}
-		return apiRequirement(api)
-	case PropertyRequiredPackage:
-		var required packageInside
-		if err := decode(property.Value, &required); err != nil {
-			return nil, err
-		}
-		return required.requirement()
-	case PropertyRequiredLabel:
-		label, err := parseLabel(property.Value)
-		return &Requirement{Kind: RequireLabel, Label: label}, err
-	default:
-		return parseConstraint(property.Value)
-	}
+// ConstraintProperty says that a bundle needs a provider that satisfies r.
+// It is the way to write a compound requirement, a CEL rule or a failure
+// message. OLM has no constraint for labels, so a [RequireLabel] in r makes
+// the bundle defective: use [RequiredLabelProperty].
+func ConstraintProperty(r *Requirement) Property {
+	return newProperty(PropertyConstraint, newConstraintValue(r))
 }
 
-func parseLabel(value []byte) (string, error) {
-	var v struct {
-		Label string `json:"label"`
+// DeprecatedProperty withdraws a bundle, so that it is never chosen.
+// For a notice that only warns, set [BundleSpec.Deprecation].
+func DeprecatedProperty() Property { return newProperty(PropertyDeprecated, struct{}{}) }
+
+// MaxOpenShiftProperty names the last OpenShift version that a bundle runs on, such as "4.16".
+func MaxOpenShiftProperty(version string) Property { return newProperty(PropertyMaxOpenShift, version) }
+
+// MetadataProperty gives the limits that a bundle's CSV states: its
+// minKubeVersion, such as "1.29.0", and whether it supports each install mode.
+// Either may be empty.
+func MetadataProperty(minKubeVersion string, installModes map[string]bool) Property {
+	value := metadataValue{MinKubeVersion: minKubeVersion}
+	for _, mode := range slices.Sorted(maps.Keys(installModes)) {
+		value.InstallModes = append(value.InstallModes, installModeValue{Type: mode, Supported: installModes[mode]})
 	}
-	if err := decode(value, &v); err != nil {
-		return "", err
-	}
-	if v.Label == "" {
-		return "", errors.New("it has no label")
-	}
-	return v.Label, nil
+	return newProperty(PropertyMetadata, value)
 }
 
-// parsePackage returns the name even when the version does not parse.
-func parsePackage(value []byte) (string, semver.Version, error) {
-	var v struct {
+// ObjectProperty holds one inline object of a bundle, such as its CSV.
+// The object must be JSON, not YAML.
+func ObjectProperty(object []byte) Property {
+	value := base64.StdEncoding.AppendEncode([]byte(`{"data":"`), object)
+	return Property{Type: PropertyObject, Value: append(value, `"}`...)}
+}
+
+func newProperty[V any](propertyType string, value V) Property {
+	encoded, _ := json.Marshal(value, jsontext.AllowInvalidUTF8(true)) // strings and booleans always encode
+	return Property{Type: propertyType, Value: encoded}
+}
+
+// The JSON values of the properties.
+type (
+	packageValue struct {
 		Name    string `json:"packageName"`
 		Version string `json:"version"`
 	}
-	if err := decode(value, &v); err != nil {
-		return "", semver.Version{}, err
+	packageRangeValue struct {
+		Name  string `json:"packageName"`
+		Range string `json:"versionRange"`
 	}
-	version, err := semver.Parse(v.Version)
-	if err != nil {
-		err = fmt.Errorf("version %.100q is not a semantic version such as 1.2.0", v.Version)
+	// apiValue is an API with its fields in the order in which OLM writes them.
+	apiValue struct {
+		Group   string `json:"group"`
+		Kind    string `json:"kind"`
+		Version string `json:"version"`
 	}
-	return v.Name, version, err
-}
+	labelValue struct {
+		Label string `json:"label"`
+	}
+	// metadataValue has the fields that olm.csv.metadata and a CSV's spec share.
+	metadataValue struct {
+		InstallModes   []installModeValue `json:"installModes,omitempty"`
+		MinKubeVersion string             `json:"minKubeVersion,omitempty"`
+	}
+	installModeValue struct {
+		Supported bool   `json:"supported"`
+		Type      string `json:"type"`
+	}
+)
 
-// foldNames matches names as OLM does: in any case, but with no "-" or "_" added.
-var foldNames = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true))
-
-// decode words its errors itself, because they reach explanations and the
-// decoder varies its own wording from run to run on purpose.
-func decode[T any](value []byte, into *T, options ...json.Options) error {
-	err := json.Unmarshal(value, into, append(options, foldNames)...)
-	if err == nil {
-		return nil
-	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
-		return fmt.Errorf("field %.100q is given twice", syntax.JSONPointer.LastToken())
-	}
-	semantic, ok := errors.AsType[*json.SemanticError](err)
-	switch {
-	case !ok:
-		return fmt.Errorf("%#.200q is not valid JSON", value)
-	case errors.Is(err, json.ErrUnknownName):
-		return fmt.Errorf("it has the unknown field %.100q", semantic.JSONPointer.LastToken())
-	case semantic.JSONPointer == "":
-		return fmt.Errorf("%#.200q has the wrong type", value)
-	default:
-		return fmt.Errorf("field %.100q has the wrong type in %#.200q", semantic.JSONPointer.LastToken(), value)
-	}
+func newAPIValue(api API) apiValue {
+	return apiValue{Group: api.Group, Kind: api.Kind, Version: api.Version}
 }

@@ -1,7 +1,5 @@
 package entity
 
-import "encoding/json"
-
 // A CatalogSpec is the content of a catalog as a source read it. It has the
 // shape of a file-based catalog. Order carries no meaning, and an item that is
 // given twice counts once.
@@ -47,30 +45,15 @@ type BundleSpec struct {
 	RelatedImages []string
 	Deprecation   string
 
-	// RelatedImagesUnknown and MetadataUnknown mark what the source could not
-	// carry, so that "unknown" is not taken for "none". Metadata is the
-	// minimum Kubernetes version and the install modes.
+	// Defects lists what the source found wrong with the bundle, such as a field
+	// of the wrong type. A bundle with a defect is never chosen. Only Message is
+	// needed: Kind defaults to BadProperty, and Bundle is filled in.
+	Defects []Defect
+
+	// These mark what the source could not or did not read, so that "unknown" is
+	// not mistaken for "none". Metadata means the minimum Kubernetes version and
+	// the install modes. With ObjectsUnknown, [Bundle.Objects] returns an error.
 	RelatedImagesUnknown bool
 	MetadataUnknown      bool
+	ObjectsUnknown       bool
 }
-
-// A Property is a typed JSON value on a bundle, such as olm.gvk.
-type Property struct {
-	Type  string          `json:"type"`
-	Value json.RawMessage `json:"value"`
-}
-
-// Property types that have a meaning in resolution.
-const (
-	PropertyPackage         = "olm.package"
-	PropertyAPI             = "olm.gvk"
-	PropertyLabel           = "olm.label"
-	PropertyRequiredPackage = "olm.package.required"
-	PropertyRequiredAPI     = "olm.gvk.required"
-	PropertyRequiredLabel   = "olm.label.required"
-	PropertyConstraint      = "olm.constraint"
-	PropertyDeprecated      = "olm.deprecated"
-	PropertyMaxOpenShift    = "olm.maxOpenShiftVersion"
-	PropertyMetadata        = "olm.csv.metadata"
-	PropertyObject          = "olm.bundle.object"
-)

@@ -38,7 +38,7 @@ func (index crdIndex) add(d document.Document) error {
 	for _, version := range crd.Spec.Versions {
 		versions = append(versions, version.Name)
 	}
-	object := inline(d.JSON)
+	object := entity.ObjectProperty(d.JSON)
 	for _, version := range versions {
 		key := crdKey{crd.Spec.Names.Plural + "." + crd.Spec.Group, version, crd.Spec.Names.Kind}
 		if earlier, ok := index[key]; !ok {

@@ -2,7 +2,6 @@ package configmap
 
 import (
 	"cmp"
-	"encoding/base64"
 	jsonv1 "encoding/json"
 	"errors"
 	"fmt"
@@ -21,29 +20,30 @@ import (
 type release struct {
 	csv *v1alpha1.ClusterServiceVersion
 	// extra holds the properties that do not follow from the spec: those of the
-	// annotation, the inline objects, and any faults.
-	extra []entity.Property
+	// annotation olm.properties, and the inline objects.
+	extra   []entity.Property
+	defects []entity.Defect
 }
 
 func (b *builder) addCSV(d document.Document) error {
 	if err := kubeobject.CheckSize(d); err != nil {
 		return err
 	}
-	csv, fault := kubeobject.Decode[v1alpha1.ClusterServiceVersion](d, document.FoldNames)
+	csv, decodeErr := kubeobject.Decode[v1alpha1.ClusterServiceVersion](d, document.FoldNames)
 	if csv.Name == "" {
-		return cmp.Or(fault, errors.New("it has no metadata.name"))
+		return cmp.Or(decodeErr, errors.New("it has no metadata.name"))
 	}
 	r := &release{csv: csv}
-	r.addFault(fault)
-	r.addFault(r.addAnnotated())
-	r.addFault(r.addObjects(b.crds))
+	r.addDefect(decodeErr)
+	r.addDefect(r.addAnnotated())
+	r.addDefect(r.addObjects(b.crds))
 	b.releases[csv.Name] = append(b.releases[csv.Name], r)
 	return nil
 }
 
-func (r *release) addFault(fault error) {
-	if fault != nil {
-		r.extra = append(r.extra, document.FaultProperty(fault))
+func (r *release) addDefect(err error) {
+	if err != nil {
+		r.defects = append(r.defects, entity.Defect{Message: err.Error()})
 	}
 }
 
@@ -69,7 +69,7 @@ func (r *release) addObjects(crds crdIndex) error {
 	if err != nil {
 		return fmt.Errorf("encoding the CSV: %w", err)
 	}
-	r.extra = append(r.extra, inline(object))
+	r.extra = append(r.extra, entity.ObjectProperty(object))
 
 	added := map[string]bool{}
 	for _, owned := range r.csv.Spec.CustomResourceDefinitions.Owned {
@@ -85,17 +85,11 @@ func (r *release) addObjects(crds crdIndex) error {
 	return nil
 }
 
-func inline(object []byte) entity.Property {
-	value := base64.StdEncoding.AppendEncode([]byte(`{"data":"`), object)
-	return entity.Property{Type: entity.PropertyObject, Value: append(value, `"}`...)}
-}
-
 func (r *release) bundle(pkg string) entity.BundleSpec {
-	properties, faults := csvbundle.Properties(r.csv, pkg)
-	for _, fault := range faults {
-		properties = append(properties, document.FaultProperty(errors.New(fault)))
-	}
-	bundle := entity.BundleSpec{Package: pkg, Name: r.csv.Name, Properties: append(properties, r.extra...)}
+	bundle := csvbundle.FromSpec(r.csv, pkg)
+	bundle.Package = pkg
+	bundle.Properties = append(bundle.Properties, r.extra...)
+	bundle.Defects = append(bundle.Defects, r.defects...)
 	for _, related := range r.csv.Spec.RelatedImages {
 		if related.Image != "" {
 			bundle.RelatedImages = append(bundle.RelatedImages, related.Image)

@@ -87,8 +87,7 @@ func TestAnnotationDecides(t *testing.T) {
 }
 
 func TestAnnotationReadsBack(t *testing.T) {
-	properties, faults := csvbundle.Properties(sample(), "app")
-	require.Empty(t, faults)
+	properties := csvbundle.FromSpec(sample(), "app").Properties
 	for _, value := range []string{`4.10`, `{"a":1,"a":2}`, `"<&>"`} {
 		properties = append(properties, entity.Property{Type: "example.com/other", Value: []byte(value)})
 	}
