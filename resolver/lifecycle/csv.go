@@ -1,9 +1,7 @@
 package lifecycle
 
 import (
-	"cmp"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,17 +17,20 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/opsolve/opsolve/resolver/internal/csvcheck"
 )
 
 // A CSVInput is what [CSVs] reads. Its lists may be in any order and span
-// every namespace, so they can come straight from an informer's cache.
-// An object that is not listed does not exist, except where a field says otherwise.
+// every namespace, so they can come straight from an informer's cache. Nil
+// elements are skipped. An object that is not listed does not exist, except
+// where a field says otherwise.
 type CSVInput struct {
-	// Namespace is the one to decide for.
+	// Namespace is the namespace to decide for.
 	Namespace string
 
-	// CSVs and OperatorGroups should include those of other namespaces,
-	// which tell who else claims an API, and who came first.
+	// CSVs and OperatorGroups should include those of other namespaces, which
+	// show whether another operator provides an API, and which came first.
 	CSVs           []*v1alpha1.ClusterServiceVersion
 	OperatorGroups []*operatorsv1.OperatorGroup
 	// CSVFaults says why some CSVs could be decoded only in part. The API server
@@ -66,138 +67,104 @@ type CSVInput struct {
 // annotation olm.providedAPIs.
 //
 // No two actions are on one object and none depends on another, so make each
-// even if an earlier one fails. Some lead to more: call again once they are seen.
+// write even if an earlier one fails. Some writes lead to more: call again once
+// they are observed. To decide for many namespaces, use a [CSVIndex].
 func CSVs(in CSVInput, now time.Time) []Action {
-	pass := csvPass{
-		CSVInput: in,
-		now:      metav1.NewTime(now).Rfc3339Copy(),
-		members:  csvOriginals(in.CSVs, in.Namespace),
-		groups:   csvScoped(in.OperatorGroups, in.Namespace),
-	}
-	claims := pass.claimAPIs()
-	actions := pass.groupActions(claims)
-	for _, csv := range pass.members {
-		if csvUndecided(csv) {
-			actions = append(actions, pass.csvActions(csv, claims)...)
+	return NewCSVIndex(in).Actions(in.Namespace, now)
+}
+
+// A CSVIndex answers [CSVs] for any namespace of one cluster. Each call of CSVs
+// reads all of the cluster's objects, while a CSVIndex reads them once. It is
+// safe for concurrent use.
+type CSVIndex struct {
+	checks *csvcheck.Index
+}
+
+// NewCSVIndex indexes the objects of in, and ignores in.Namespace. Do not
+// modify the objects or their lists while the index is in use.
+func NewCSVIndex(in CSVInput) *CSVIndex {
+	return &CSVIndex{csvcheck.NewIndex(csvcheck.Cluster{
+		CSVs:                in.CSVs,
+		DecodeErrors:        in.CSVFaults,
+		OperatorGroups:      in.OperatorGroups,
+		OperatorConditions:  in.OperatorConditions,
+		Namespaces:          in.Namespaces,
+		CRDs:                in.CRDs,
+		APIServices:         in.APIServices,
+		ServiceAccounts:     in.ServiceAccounts,
+		Roles:               in.Roles,
+		RoleBindings:        in.RoleBindings,
+		ClusterRoles:        in.ClusterRoles,
+		ClusterRoleBindings: in.ClusterRoleBindings,
+		KubeVersion:         in.KubeVersion,
+		Discovery:           in.Discovery,
+	})}
+}
+
+// Actions returns what [CSVs] returns for a namespace.
+func (x *CSVIndex) Actions(namespace string, now time.Time) []Action {
+	pass := csvPass{checks: x.checks, namespace: namespace, now: metav1.NewTime(now).Rfc3339Copy()}
+	actions := pass.groupActions()
+	for _, csv := range x.checks.CSVs(namespace) {
+		if csvcheck.AwaitsChecks(csv) {
+			actions = append(actions, pass.csvActions(csv)...)
 		}
 	}
 	return actions
 }
 
-// A csvPass is one call of [CSVs].
+// A csvPass decides for the CSVs and OperatorGroups of one namespace.
 type csvPass struct {
-	CSVInput
-	now     metav1.Time
-	members []*v1alpha1.ClusterServiceVersion // the namespace's own CSVs, by name
-	groups  []*operatorsv1.OperatorGroup      // the namespace's groups, by name
+	checks    *csvcheck.Index
+	namespace string
+	now       metav1.Time
 }
 
-// A csvVerdict is the status that a CSV should have.
-type csvVerdict struct {
-	phase        v1alpha1.ClusterServiceVersionPhase
-	reason       v1alpha1.ConditionReason
-	message      string
-	requirements []v1alpha1.RequirementStatus
-}
-
-// csvActions returns the next write to a CSV, if it needs one. A second would
-// carry a resourceVersion that the first has outdated. The status goes first,
-// so that no other write can keep a CSV from getting one.
-func (p *csvPass) csvActions(csv *v1alpha1.ClusterServiceVersion, claims groupClaims) []Action {
-	verdict := p.checkMembership(csv)
+// csvActions returns the next write to a CSV, if it needs one. A second write
+// would carry a resourceVersion that the first has outdated. The status is
+// written first, so that a CSV gets one even if its annotations are refused.
+func (p *csvPass) csvActions(csv *v1alpha1.ClusterServiceVersion) []Action {
+	membership := p.checks.Membership(csv)
+	status := p.membershipStatus(membership)
 	var annotations map[string]string
-	if verdict == nil {
-		annotations = p.missingAnnotations(csv)
-		verdict = p.checkMember(csv, claims, len(annotations) == 0)
+	if status == nil {
+		annotations = missingAnnotations(csv, membership)
+		status = p.memberStatus(csv, membership.Group, len(annotations) == 0)
 	}
-	message := csvClip(verdict.message)
-	current := csv.Status.Phase == verdict.phase && csv.Status.Reason == verdict.reason && csv.Status.Message == message &&
-		equality.Semantic.DeepEqual(csv.Status.RequirementStatus, verdict.requirements)
-	if current && len(annotations) == 0 {
+	message := clipMessage(status.message)
+	upToDate := csv.Status.Phase == status.phase && csv.Status.Reason == status.reason && csv.Status.Message == message &&
+		equality.Semantic.DeepEqual(csv.Status.RequirementStatus, status.requirements)
+	if upToDate && len(annotations) == 0 {
 		return nil
 	}
 
 	next := csv.DeepCopy()
 	next.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind(v1alpha1.ClusterServiceVersionKind))
-	if current {
+	if upToDate {
 		for key, value := range annotations {
 			metav1.SetMetaDataAnnotation(&next.ObjectMeta, key, value)
 		}
 		if strategy := &next.Spec.InstallStrategy.StrategySpec; strategy.DeploymentSpecs == nil {
 			strategy.DeploymentSpecs = []v1alpha1.StrategyDeploymentSpec{} // the CRD refuses null
 		}
-		return []Action{{Verb: Update, Object: next, Reason: "it is a member of OperatorGroup " + p.groups[0].Name}}
+		return []Action{{Verb: Update, Object: next, Reason: "it is a member of OperatorGroup " + membership.Group.Name}}
 	}
-	next.SetPhase(verdict.phase, verdict.reason, message, p.now.DeepCopy())
-	next.Status.RequirementStatus = verdict.requirements
-	return []Action{{Verb: UpdateStatus, Object: next, Reason: string(verdict.phase) + ": " + message}}
+	next.SetPhase(status.phase, status.reason, message, p.now.DeepCopy())
+	next.Status.RequirementStatus = status.requirements
+	return []Action{{Verb: UpdateStatus, Object: next, Reason: string(status.phase) + ": " + message}}
 }
 
-// missingAnnotations returns those of a member's annotations that csv lacks.
-func (p *csvPass) missingAnnotations(csv *v1alpha1.ClusterServiceVersion) map[string]string {
-	targets, _ := p.groupTargets(p.groups[0])
+// missingAnnotations returns the annotations that mark a member of an
+// OperatorGroup, and that csv does not have yet.
+func missingAnnotations(csv *v1alpha1.ClusterServiceVersion, membership csvcheck.Membership) map[string]string {
 	annotations := map[string]string{
-		operatorsv1.OperatorGroupAnnotationKey:          p.groups[0].Name,
-		operatorsv1.OperatorGroupNamespaceAnnotationKey: p.Namespace,
-		operatorsv1.OperatorGroupTargetsAnnotationKey:   strings.Join(targets, ","),
+		operatorsv1.OperatorGroupAnnotationKey:          membership.Group.Name,
+		operatorsv1.OperatorGroupNamespaceAnnotationKey: membership.Group.Namespace,
+		operatorsv1.OperatorGroupTargetsAnnotationKey:   strings.Join(membership.Targets.Namespaces, ","),
 	}
 	maps.DeleteFunc(annotations, func(key, want string) bool {
 		got, ok := csv.Annotations[key]
 		return ok && got == want
 	})
 	return annotations
-}
-
-// csvUndecided reports whether the status of csv is ours to write.
-func csvUndecided(csv *v1alpha1.ClusterServiceVersion) bool {
-	if csv.DeletionTimestamp != nil {
-		return false
-	}
-	if csv.Status.Phase != v1alpha1.CSVPhaseFailed {
-		return csv.Status.Phase == v1alpha1.CSVPhaseNone || csv.Status.Phase == v1alpha1.CSVPhasePending
-	}
-	switch csv.Status.Reason {
-	case csvReasonInvalid,
-		v1alpha1.CSVReasonNoOperatorGroup,
-		v1alpha1.CSVReasonTooManyOperatorGroups,
-		v1alpha1.CSVReasonNoTargetNamespaces,
-		v1alpha1.CSVReasonInvalidInstallModes,
-		v1alpha1.CSVReasonUnsupportedOperatorGroup,
-		v1alpha1.CSVReasonInterOperatorGroupOwnerConflict,
-		v1alpha1.CSVReasonCannotModifyStaticOperatorGroupProvidedAPIs,
-		v1alpha1.CSVReasonInvalidStrategy,
-		v1alpha1.CSVReasonRequirementsNotMet,
-		v1alpha1.CSVReasonInvalidWebhookDescription,
-		v1alpha1.CSVReasonOwnerConflict:
-		return true
-	default:
-		return false
-	}
-}
-
-// csvOriginals returns the CSVs of a namespace that are not copies, by name.
-func csvOriginals(csvs []*v1alpha1.ClusterServiceVersion, namespace string) []*v1alpha1.ClusterServiceVersion {
-	return slices.DeleteFunc(csvScoped(csvs, namespace), (*v1alpha1.ClusterServiceVersion).IsCopied)
-}
-
-// csvScoped returns the objects of one namespace, by name, in a new slice.
-func csvScoped[T metav1.Object](objects []T, namespace string) []T {
-	var scoped []T
-	for _, object := range objects {
-		if object.GetNamespace() == namespace {
-			scoped = append(scoped, object)
-		}
-	}
-	slices.SortFunc(scoped, func(a, b T) int { return cmp.Compare(a.GetName(), b.GetName()) })
-	return scoped
-}
-
-// csvFind returns the object with a namespace and name, or nil.
-func csvFind[T metav1.Object](objects []T, namespace, name string) (found T) {
-	for _, object := range objects {
-		if object.GetName() == name && object.GetNamespace() == namespace {
-			return object
-		}
-	}
-	return found
 }

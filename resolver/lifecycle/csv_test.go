@@ -88,7 +88,9 @@ func TestCSVPhases(t *testing.T) {
 		{"harmless webhook", webhook("apps", "*"), csvReady, ""},
 		{"webhook on all groups", webhook("*", "pods"), "Failed InvalidWebhookDescription", "all groups"},
 		{"webhook on OLM", webhook("operators.coreos.com", "subscriptions"), "Failed InvalidWebhookDescription", "the OLM group"},
-		{"webhook on webhooks", webhook("admissionregistration.k8s.io", "mutatingwebhookconfigurations"), "Failed InvalidWebhookDescription", "Mutating"},
+		{"webhook on webhooks", webhook("admissionregistration.k8s.io", "MutatingWebhookConfiguration"), "Failed InvalidWebhookDescription", "Mutating"},
+		{"webhook on the whole admission group", webhook("admissionregistration.k8s.io", "*"), "Failed InvalidWebhookDescription", "Mutating"},
+		{"OLM accepts the resource name of webhooks", webhook("admissionregistration.k8s.io", "mutatingwebhookconfigurations"), csvReady, ""},
 		{"repeated webhook", func(c *csvCluster) {
 			c.csv.Spec.WebhookDefinitions = []v1alpha1.WebhookDescription{{GenerateName: "hook"}, {GenerateName: "hook"}}
 		}, "Failed InvalidWebhookDescription", "repeated.*hook"},

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/opsolve/opsolve/internal/csvbundle"
 	"github.com/opsolve/opsolve/resolver"
 	"github.com/opsolve/opsolve/resolver/internal/generated"
+	"github.com/opsolve/opsolve/resolver/internal/installplan"
 )
 
 // A plan waits, then runs, and ends Complete or Failed.
@@ -76,7 +78,7 @@ func (p *subscriptionPass) draft(b *batch, generation int) {
 		},
 	}
 	for _, s := range owners {
-		ref := nonBlockingOwner(v1alpha1.SubscriptionKind, s.Name)
+		ref := installplan.NonBlockingOwner(v1alpha1.SubscriptionKind, s.Name)
 		ref.UID = s.UID
 		plan.OwnerReferences = append(plan.OwnerReferences, ref)
 		if s.spec.InstallPlanApproval == v1alpha1.ApprovalManual {
@@ -89,16 +91,6 @@ func (p *subscriptionPass) draft(b *batch, generation int) {
 		}
 	}
 	p.drafts = append(p.drafts, planDraft{plan, b})
-}
-
-func nonBlockingOwner(kind, name string) metav1.OwnerReference {
-	return metav1.OwnerReference{
-		APIVersion:         v1alpha1.SchemeGroupVersion.String(),
-		Kind:               kind,
-		Name:               name,
-		Controller:         new(false),
-		BlockOwnerDeletion: new(false),
-	}
 }
 
 func (p *subscriptionPass) createPlans() []Action {
@@ -172,8 +164,8 @@ func (p *subscriptionPass) fill(plan *v1alpha1.InstallPlan, b *batch) error {
 			return fmt.Errorf("bundle %s of catalog %s: %w", change.Bundle, change.Catalog, err)
 		}
 	}
-	sortSteps(plan)
-	return checkPlanSize(plan.Status.Plan)
+	installplan.Sort(plan)
+	return installplan.CheckSize(plan.Status.Plan)
 }
 
 func (p *subscriptionPass) addChange(plan *v1alpha1.InstallPlan, change *resolver.Change) error {
@@ -181,15 +173,12 @@ func (p *subscriptionPass) addChange(plan *v1alpha1.InstallPlan, change *resolve
 	if err != nil {
 		return err
 	}
-	source := stepSource{
-		csv:        change.Bundle,
-		namespace:  p.Request.Namespace,
-		catalog:    change.Catalog,
-		replaces:   change.Replaces,
-		properties: properties,
-	}
-	if source.replaces == "" {
-		source.replaces = change.Entry.Replaces
+	source := installplan.Bundle{
+		CSV:        change.Bundle,
+		Namespace:  p.Request.Namespace,
+		Catalog:    change.Catalog,
+		Replaces:   cmp.Or(change.Replaces, change.Entry.Replaces),
+		Properties: properties,
 	}
 
 	if change.Image != "" {
@@ -199,15 +188,15 @@ func (p *subscriptionPass) addChange(plan *v1alpha1.InstallPlan, change *resolve
 		if err != nil {
 			return err
 		}
-		steps, err := source.steps(objects)
+		steps, err := source.Steps(objects)
 		if err != nil {
 			return err
 		}
 		plan.Status.Plan = append(plan.Status.Plan, steps...)
 	}
 	if len(change.Subscriptions) == 0 {
-		sub := generated.Subscription(source.namespace, change, func(name string) bool { return p.subsByName[name] != nil })
-		plan.Status.Plan = append(plan.Status.Plan, source.step(v1alpha1.SchemeGroupVersion.WithKind(v1alpha1.SubscriptionKind), sub.Name, sub))
+		sub := generated.Subscription(source.Namespace, change, func(name string) bool { return p.subsByName[name] != nil })
+		plan.Status.Plan = append(plan.Status.Plan, source.SubscriptionStep(sub))
 	}
 	return nil
 }
@@ -218,7 +207,7 @@ func (p *subscriptionPass) fail(plan *v1alpha1.InstallPlan, err error) {
 	plan.Status.Phase = v1alpha1.InstallPlanPhaseFailed
 	plan.Status.Plan, plan.Status.BundleLookups = nil, nil
 	plan.Status.SetCondition(v1alpha1.ConditionFailed(
-		v1alpha1.InstallPlanInstalled, v1alpha1.InstallPlanReasonComponentFailed, storableMessage(err.Error()), p.now.DeepCopy()))
+		v1alpha1.InstallPlanInstalled, v1alpha1.InstallPlanReasonComponentFailed, conditionMessage(err.Error()), p.now.DeepCopy()))
 }
 
 // planAction takes over plan, which must not be one of the caller's.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/resolver"
+	"github.com/opsolve/opsolve/resolver/internal/installplan"
 )
 
 // Unpacked is the outcome of unpacking a bundle's image. The zero value means
@@ -43,13 +44,13 @@ func hasCSVStep(plan *v1alpha1.InstallPlan, csv string) bool {
 
 const lookupNotPersisted v1alpha1.BundleLookupConditionType = "BundleLookupNotPersisted"
 
-func (p *subscriptionPass) newLookup(source stepSource, image string) v1alpha1.BundleLookup {
+func (p *subscriptionPass) newLookup(source installplan.Bundle, image string) v1alpha1.BundleLookup {
 	lookup := v1alpha1.BundleLookup{
 		Path:             image,
-		Identifier:       source.csv,
-		Replaces:         source.replaces,
-		Properties:       source.properties,
-		CatalogSourceRef: &corev1.ObjectReference{Namespace: source.catalog.Namespace, Name: source.catalog.Name},
+		Identifier:       source.CSV,
+		Replaces:         source.Replaces,
+		Properties:       source.Properties,
+		CatalogSourceRef: &corev1.ObjectReference{Namespace: source.Catalog.Namespace, Name: source.Catalog.Name},
 	}
 	p.setLookupCondition(&lookup, lookupNotPersisted, "BundleNotUnpacked", "bundle contents have not yet been persisted to installplan status")
 	p.setLookupCondition(&lookup, v1alpha1.BundleLookupPending, "JobNotStarted", "unpack job not yet started")
@@ -61,7 +62,7 @@ func (p *subscriptionPass) setLookupCondition(lookup *v1alpha1.BundleLookup, kin
 		Type:               kind,
 		Status:             corev1.ConditionTrue,
 		Reason:             reason,
-		Message:            storableMessage(message),
+		Message:            conditionMessage(message),
 		LastTransitionTime: p.now.DeepCopy(),
 	})
 }
@@ -108,20 +109,20 @@ func (p *subscriptionPass) unpack(plan *v1alpha1.InstallPlan) unpackReport {
 // addUnpacked gives plan the steps that the bundle would have if it were
 // inline. It needs no catalog, so an outage does not hold it up.
 func (p *subscriptionPass) addUnpacked(plan *v1alpha1.InstallPlan, lookup *v1alpha1.BundleLookup, objects [][]byte) error {
-	source := stepSource{csv: lookup.Identifier, namespace: p.Request.Namespace, replaces: lookup.Replaces, properties: lookup.Properties}
+	source := installplan.Bundle{CSV: lookup.Identifier, Namespace: p.Request.Namespace, Replaces: lookup.Replaces, Properties: lookup.Properties}
 	if ref := lookup.CatalogSourceRef; ref != nil {
-		source.catalog = entity.CatalogKey{Namespace: ref.Namespace, Name: ref.Name}
+		source.Catalog = entity.CatalogKey{Namespace: ref.Namespace, Name: ref.Name}
 	}
-	steps, err := source.steps(objects)
+	steps, err := source.Steps(objects)
 	if err != nil {
 		return err
 	}
 	steps = slices.Concat(plan.Status.Plan, steps)
-	if err := checkPlanSize(steps); err != nil {
+	if err := installplan.CheckSize(steps); err != nil {
 		return err
 	}
 	plan.Status.Plan, lookup.Conditions = steps, nil
-	sortSteps(plan)
+	installplan.Sort(plan)
 	return nil
 }
 

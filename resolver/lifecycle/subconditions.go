@@ -8,18 +8,7 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/opsolve/opsolve/internal/printable"
 )
-
-// maxConditionBytes bounds a message, which may quote a catalog or a server.
-const maxConditionBytes = 8 << 10
-
-// storableMessage returns text in a form that the API server gives back
-// unchanged. Any other would differ on every pass, and be written again.
-func storableMessage(text string) string {
-	return printable.Clip(strings.ToValidUTF8(text, "\uFFFD"), maxConditionBytes)
-}
 
 // setCondition makes a condition of s true.
 func (p *subscriptionPass) setCondition(s *subscriber, kind v1alpha1.SubscriptionConditionType, reason, message string) {
@@ -28,7 +17,7 @@ func (p *subscriptionPass) setCondition(s *subscriber, kind v1alpha1.Subscriptio
 
 // putCondition moves the condition's lastTransitionTime only with its status.
 func (p *subscriptionPass) putCondition(s *subscriber, c v1alpha1.SubscriptionCondition) {
-	c.Message = storableMessage(c.Message)
+	c.Message = conditionMessage(c.Message)
 	c.LastTransitionTime = p.now.DeepCopy()
 	if old := s.next.GetCondition(c.Type); old.Status == c.Status {
 		c.LastTransitionTime, c.LastHeartbeatTime = old.LastTransitionTime, old.LastHeartbeatTime

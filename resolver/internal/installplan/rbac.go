@@ -1,4 +1,4 @@
-package lifecycle
+package installplan
 
 import (
 	"crypto/sha256"
@@ -13,15 +13,23 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
+// The labels by which an object names the CSV that owns it. Unlike an owner
+// reference, they also work for a cluster-scoped object.
+const (
+	OwnerLabel          = "olm.owner"
+	OwnerNamespaceLabel = "olm.owner.namespace"
+	ownerKindLabel      = "olm.owner.kind"
+)
+
 // appendRBAC appends, for each service account, the account and a role and a
 // binding for each of its permissions. Names and labels are OLM's, so that
 // either can take over from the other. What steps already has is not repeated.
-func (s stepSource) appendRBAC(steps []*v1alpha1.Step, strategy v1alpha1.StrategyDetailsDeployment) []*v1alpha1.Step {
+func (b Bundle) appendRBAC(steps []*v1alpha1.Step, strategy v1alpha1.StrategyDetailsDeployment) []*v1alpha1.Step {
 	add := func(version schema.GroupVersion, kind string, object metav1.Object) {
 		if !slices.ContainsFunc(steps, func(step *v1alpha1.Step) bool {
 			return step.Resource.Kind == kind && step.Resource.Name == object.GetName()
 		}) {
-			steps = append(steps, s.step(version.WithKind(kind), object.GetName(), object))
+			steps = append(steps, b.step(version.WithKind(kind), object.GetName(), object))
 		}
 	}
 	rbac := rbacv1.SchemeGroupVersion
@@ -34,26 +42,26 @@ func (s stepSource) appendRBAC(steps []*v1alpha1.Step, strategy v1alpha1.Strateg
 	}
 	for _, account := range accounts {
 		if account != "default" {
-			add(corev1.SchemeGroupVersion, "ServiceAccount", &corev1.ServiceAccount{ObjectMeta: s.owned(metav1.ObjectMeta{Name: account})})
+			add(corev1.SchemeGroupVersion, "ServiceAccount", &corev1.ServiceAccount{ObjectMeta: b.owned(metav1.ObjectMeta{Name: account})})
 		}
-		subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: account, Namespace: s.namespace}}
+		subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: account, Namespace: b.Namespace}}
 		for _, permission := range strategy.Permissions {
 			if permission.ServiceAccountName != account {
 				continue
 			}
-			name := namespacedRoleName(s.csv, permission)
+			name := RoleName(b.CSV, permission)
 			grant := roleGrant{rbacv1.RoleRef{APIGroup: rbac.Group, Kind: "Role", Name: name}, subjects}
-			add(rbac, "Role", &rbacv1.Role{ObjectMeta: s.owned(s.labelled(name, permission.Rules)), Rules: permission.Rules})
-			add(rbac, "RoleBinding", &rbacv1.RoleBinding{ObjectMeta: s.owned(s.labelled(name, grant)), RoleRef: grant.RoleRef, Subjects: subjects})
+			add(rbac, "Role", &rbacv1.Role{ObjectMeta: b.owned(b.labelled(name, permission.Rules)), Rules: permission.Rules})
+			add(rbac, "RoleBinding", &rbacv1.RoleBinding{ObjectMeta: b.owned(b.labelled(name, grant)), RoleRef: grant.RoleRef, Subjects: subjects})
 		}
 		for _, permission := range strategy.ClusterPermissions {
 			if permission.ServiceAccountName != account {
 				continue
 			}
-			name := roleName(s.csv, roleIdentity{Name: s.csv, Namespace: s.namespace, Permission: permission})
+			name := hashedName(b.CSV, roleIdentity{Name: b.CSV, Namespace: b.Namespace, Permission: permission})
 			grant := roleGrant{rbacv1.RoleRef{APIGroup: rbac.Group, Kind: "ClusterRole", Name: name}, subjects}
-			add(rbac, "ClusterRole", &rbacv1.ClusterRole{ObjectMeta: s.labelled(name, permission.Rules), Rules: permission.Rules})
-			add(rbac, "ClusterRoleBinding", &rbacv1.ClusterRoleBinding{ObjectMeta: s.labelled(name, grant), RoleRef: grant.RoleRef, Subjects: subjects})
+			add(rbac, "ClusterRole", &rbacv1.ClusterRole{ObjectMeta: b.labelled(name, permission.Rules), Rules: permission.Rules})
+			add(rbac, "ClusterRoleBinding", &rbacv1.ClusterRoleBinding{ObjectMeta: b.labelled(name, grant), RoleRef: grant.RoleRef, Subjects: subjects})
 		}
 	}
 	return steps
@@ -61,17 +69,28 @@ func (s stepSource) appendRBAC(steps []*v1alpha1.Step, strategy v1alpha1.Strateg
 
 // owned puts an object in the namespace, under the CSV. Whoever applies the
 // step fills in the CSV's UID.
-func (s stepSource) owned(meta metav1.ObjectMeta) metav1.ObjectMeta {
-	meta.Namespace = s.namespace
-	meta.OwnerReferences = []metav1.OwnerReference{nonBlockingOwner(v1alpha1.ClusterServiceVersionKind, s.csv)}
+func (b Bundle) owned(meta metav1.ObjectMeta) metav1.ObjectMeta {
+	meta.Namespace = b.Namespace
+	meta.OwnerReferences = []metav1.OwnerReference{NonBlockingOwner(v1alpha1.ClusterServiceVersionKind, b.CSV)}
 	return meta
 }
 
-func (s stepSource) labelled(name string, content any) metav1.ObjectMeta {
+// NonBlockingOwner returns a reference to one of OLM's objects, without its UID.
+func NonBlockingOwner(kind, name string) metav1.OwnerReference {
+	return metav1.OwnerReference{
+		APIVersion:         v1alpha1.SchemeGroupVersion.String(),
+		Kind:               kind,
+		Name:               name,
+		Controller:         new(false),
+		BlockOwnerDeletion: new(false),
+	}
+}
+
+func (b Bundle) labelled(name string, content any) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Name: name, Labels: map[string]string{
-		"olm.owner":            s.csv,
-		"olm.owner.kind":       v1alpha1.ClusterServiceVersionKind,
-		"olm.owner.namespace":  s.namespace,
+		OwnerLabel:             b.CSV,
+		ownerKindLabel:         v1alpha1.ClusterServiceVersionKind,
+		OwnerNamespaceLabel:    b.Namespace,
 		"olm.permissions.hash": rbacHash(compactJSON(content)),
 	}}
 }
@@ -89,11 +108,12 @@ type roleGrant struct {
 	Subjects []rbacv1.Subject
 }
 
-func namespacedRoleName(csv string, permission v1alpha1.StrategyDeploymentPermissions) string {
-	return roleName(csv+"-"+permission.ServiceAccountName, roleIdentity{Name: csv, Permission: permission})
+// RoleName returns the name of the Role, and of its binding, for an item of a CSV's permissions.
+func RoleName(csv string, permission v1alpha1.StrategyDeploymentPermissions) string {
+	return hashedName(csv+"-"+permission.ServiceAccountName, roleIdentity{Name: csv, Permission: permission})
 }
 
-func roleName(prefix string, identity roleIdentity) string {
+func hashedName(prefix string, identity roleIdentity) string {
 	hash := rbacHash(append(compactJSON(identity), '\n'))
 	if room := validation.DNS1123LabelMaxLength - len(hash); len(prefix) > room {
 		prefix = prefix[:room-1]

@@ -1,4 +1,5 @@
-package lifecycle
+// Package installplan turns a bundle into the steps of an InstallPlan.
+package installplan
 
 import (
 	"cmp"
@@ -20,18 +21,18 @@ import (
 // must fit in the 1.5 MiB to which etcd limits an object by default.
 const maxStepBytes = 1536<<10 - 64<<10
 
-// A stepSource is a bundle on its way into a namespace.
-type stepSource struct {
-	csv        string
-	namespace  string
-	catalog    entity.CatalogKey
-	replaces   string
-	properties string // the value of its CSV's properties annotation
+// A Bundle is a bundle that is to be installed in a namespace.
+type Bundle struct {
+	CSV        string
+	Namespace  string
+	Catalog    entity.CatalogKey
+	Replaces   string // the CSV's spec.replaces
+	Properties string // the value of its CSV's properties annotation
 }
 
-// steps returns the steps that install the bundle's objects, given as JSON:
+// Steps returns the steps that install the bundle's objects, given as JSON:
 // its CSV, the others, and the RBAC that the CSV asks for.
-func (s stepSource) steps(objects [][]byte) ([]*v1alpha1.Step, error) {
+func (b Bundle) Steps(objects [][]byte) ([]*v1alpha1.Step, error) {
 	var csv *v1alpha1.Step
 	var others []*v1alpha1.Step
 	var strategy v1alpha1.StrategyDetailsDeployment
@@ -51,48 +52,48 @@ func (s stepSource) steps(objects [][]byte) ([]*v1alpha1.Step, error) {
 				return nil, errors.New("it has more than one ClusterServiceVersion")
 			}
 			var err error
-			if strategy, err = s.prepareCSV(&object, text); err != nil {
+			if strategy, err = b.prepareCSV(&object, text); err != nil {
 				return nil, err
 			}
 			// Bundles are lax about a CSV's apiVersion, and only one is served.
 			object.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind(gvk.Kind))
-			csv = s.step(object.GroupVersionKind(), s.csv, object.Object)
+			csv = b.step(object.GroupVersionKind(), b.CSV, object.Object)
 		case gvk.Group == "" && gvk.Kind == "Secret":
 			// In a plan, a Secret is one to copy from the catalog's namespace.
-			others = append(others, s.step(gvk.GroupVersion().WithKind("BundleSecret"), object.GetName(), object.Object))
+			others = append(others, b.step(gvk.GroupVersion().WithKind("BundleSecret"), object.GetName(), object.Object))
 		default:
-			others = append(others, s.step(gvk, object.GetName(), object.Object))
+			others = append(others, b.step(gvk, object.GetName(), object.Object))
 		}
 	}
 	if csv == nil {
 		return nil, errors.New("it has no ClusterServiceVersion")
 	}
-	return s.appendRBAC(append([]*v1alpha1.Step{csv}, others...), strategy), nil
+	return b.appendRBAC(append([]*v1alpha1.Step{csv}, others...), strategy), nil
 }
 
 // prepareCSV edits a bundle's CSV for the namespace, and returns its install
 // strategy. The edit is untyped so that fields newer than our types survive.
-func (s stepSource) prepareCSV(csv *unstructured.Unstructured, text []byte) (v1alpha1.StrategyDetailsDeployment, error) {
+func (b Bundle) prepareCSV(csv *unstructured.Unstructured, text []byte) (v1alpha1.StrategyDetailsDeployment, error) {
 	var typed struct {
 		Spec struct {
 			Install v1alpha1.NamedInstallStrategy `json:"install"`
 		} `json:"spec"`
 	}
-	if csv.GetName() != s.csv {
+	if csv.GetName() != b.CSV {
 		// The Subscription would wait for ever for a CSV of the bundle's name.
 		return v1alpha1.StrategyDetailsDeployment{}, fmt.Errorf("its ClusterServiceVersion is named %q", csv.GetName())
 	}
 	err := kubejson.Unmarshal(text, &typed)
 
-	csv.SetNamespace(s.namespace)
+	csv.SetNamespace(b.Namespace)
 	if annotations, _, _ := unstructured.NestedFieldNoCopy(csv.Object, "metadata", "annotations"); annotations == nil {
 		csv.SetAnnotations(nil) // removes a null
 	}
-	err = cmp.Or(err, unstructured.SetNestedField(csv.Object, s.properties, "metadata", "annotations", csvbundle.PropertiesAnnotation))
-	if s.replaces == "" {
+	err = cmp.Or(err, unstructured.SetNestedField(csv.Object, b.Properties, "metadata", "annotations", csvbundle.PropertiesAnnotation))
+	if b.Replaces == "" {
 		unstructured.RemoveNestedField(csv.Object, "spec", "replaces")
 	} else {
-		err = cmp.Or(err, unstructured.SetNestedField(csv.Object, s.replaces, "spec", "replaces"))
+		err = cmp.Or(err, unstructured.SetNestedField(csv.Object, b.Replaces, "spec", "replaces"))
 	}
 	if err != nil {
 		err = fmt.Errorf("its ClusterServiceVersion is malformed: %w", err)
@@ -100,13 +101,13 @@ func (s stepSource) prepareCSV(csv *unstructured.Unstructured, text []byte) (v1a
 	return typed.Spec.Install.StrategySpec, err
 }
 
-func (s stepSource) step(gvk schema.GroupVersionKind, name string, object any) *v1alpha1.Step {
+func (b Bundle) step(gvk schema.GroupVersionKind, name string, object any) *v1alpha1.Step {
 	return &v1alpha1.Step{
-		Resolving: s.csv,
+		Resolving: b.CSV,
 		Status:    v1alpha1.StepStatusUnknown,
 		Resource: v1alpha1.StepResource{
-			CatalogSource:          s.catalog.Name,
-			CatalogSourceNamespace: s.catalog.Namespace,
+			CatalogSource:          b.Catalog.Name,
+			CatalogSourceNamespace: b.Catalog.Namespace,
 			Group:                  gvk.Group,
 			Version:                gvk.Version,
 			Kind:                   gvk.Kind,
@@ -116,15 +117,20 @@ func (s stepSource) step(gvk schema.GroupVersionKind, name string, object any) *
 	}
 }
 
+// SubscriptionStep returns the step that creates the Subscription of a dependency.
+func (b Bundle) SubscriptionStep(sub *v1alpha1.Subscription) *v1alpha1.Step {
+	return b.step(v1alpha1.SchemeGroupVersion.WithKind(v1alpha1.SubscriptionKind), sub.Name, sub)
+}
+
 // compactJSON encodes API types and decoded JSON, which cannot fail.
 func compactJSON(value any) []byte {
 	text, _ := json.Marshal(value)
 	return text
 }
 
-// sortSteps puts all CSVs first, then all CRDs, then the rest bundle by bundle,
+// Sort puts all CSVs first, then all CRDs, then the rest bundle by bundle,
 // each bundle's generated Subscription last.
-func sortSteps(plan *v1alpha1.InstallPlan) {
+func Sort(plan *v1alpha1.InstallPlan) {
 	bundle := func(step *v1alpha1.Step) int {
 		return slices.Index(plan.Spec.ClusterServiceVersionNames, step.Resolving)
 	}
@@ -141,7 +147,8 @@ func sortSteps(plan *v1alpha1.InstallPlan) {
 	plan.Status.Plan = v1alpha1.OrderSteps(steps)
 }
 
-func checkPlanSize(steps []*v1alpha1.Step) error {
+// CheckSize returns an error if the steps do not fit in an InstallPlan.
+func CheckSize(steps []*v1alpha1.Step) error {
 	if size := len(compactJSON(steps)); size > maxStepBytes {
 		return fmt.Errorf("the plan's steps take %d bytes, and an InstallPlan has room for %d", size, maxStepBytes)
 	}
