@@ -34,16 +34,11 @@ func TestAPIKeepsItsPromises(t *testing.T) {
 }
 
 func TestAPIHidesItsEngines(t *testing.T) {
+	// The listing names our packages from the module's root, as in "internal/graph.Graph".
+	hidden := regexp.MustCompile(`go-air/gini|cel-go|go-containerregistry|\binternal/`)
 	for _, line := range listAPI(t) {
-		assert.NotRegexp(t, `go-air/gini|cel-go|/internal/`, line)
+		assert.NotRegexp(t, hidden, line)
 	}
-}
-
-func TestAPIStaysSmall(t *testing.T) {
-	topLevel := regexp.MustCompile(`^\S+ (type|func|var) `)
-	names := slices.DeleteFunc(listAPI(t), func(line string) bool { return !topLevel.MatchString(line) })
-	t.Log(len(names), "top-level types, functions and variables")
-	assert.Less(t, len(names), 111, "OLM's resolver exports 111")
 }
 
 func without(lines, others []string) []string {
@@ -95,6 +90,9 @@ func (l *lister) object(object types.Object) {
 	case *types.Func:
 		l.add("func %s%s", object.Name(), l.signature(object.Signature()))
 	case *types.TypeName:
+		if object.IsAlias() {
+			l.add("alias %s = %s", object.Name(), l.text(types.Unalias(object.Type())))
+		}
 		l.namedType(object.Name(), object.Type())
 	}
 }

@@ -1,0 +1,28 @@
+package api_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+// budgets limits each public package's exported types, functions and variables.
+// Every exported name is kept for ever, so raising a budget should be a decision.
+var budgets = map[string]int{
+}
+
+func TestPackagesStayWithinBudget(t *testing.T) {
+	exported := map[string]int{}
+	for _, line := range listAPI(t) {
+		if words := strings.Fields(line); slices.Contains([]string{"type", "func", "var"}, words[1]) {
+			exported[words[0]]++
+		}
+	}
+	assert.ElementsMatch(t, slices.Collect(maps.Keys(budgets)), slices.Collect(maps.Keys(exported)), "each public package needs a budget")
+	for folder, count := range exported {
+		assert.LessOrEqual(t, count, budgets[folder], "%s exports too many names", folder)
+	}
+}
