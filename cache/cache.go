@@ -1,10 +1,12 @@
 package cache
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"reflect"
 	"sync"
 	"time"
@@ -25,22 +27,23 @@ type Cache struct {
 	cancel  context.CancelFunc
 	running sync.WaitGroup // every goroutine of the cache; added to under mu, while open
 
-	board board // written under mu, read without it
-
 	mu          sync.Mutex
-	records     map[entity.CatalogKey]*record
+	states      map[entity.CatalogKey]*sourceState
+	statuses    statusMap
 	subscribers map[*subscriber]bool
-	generation  uint64 // the highest given out
+	generation  uint64 // the highest Status.Generation so far
 }
 
 // New returns an empty cache.
 func New(options Options) *Cache {
 	ctx, cancel := context.WithCancel(context.Background())
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	return &Cache{
-		options:     options.withDefaults(),
+		options:     options,
 		ctx:         ctx,
 		cancel:      cancel,
-		records:     map[entity.CatalogKey]*record{},
+		states:      map[entity.CatalogKey]*sourceState{},
+		statuses:    statusMap{},
 		subscribers: map[*subscriber]bool{},
 	}
 }
@@ -52,32 +55,32 @@ func (c *Cache) Set(key entity.CatalogKey, source Source) {
 	if source == nil {
 		source = SourceFunc(func(context.Context) (*entity.Catalog, error) { return nil, ErrNoSource })
 	}
-	if !c.set(key, source) {
-		_ = closeSource(source) // the cache is closed, and has no one to tell
+	if !c.set(key, source, c.options.timingOf(source)) {
+		_ = closeSource(source) // the cache is closed, and Set has no error to return
 	}
 }
 
-func (c *Cache) set(key entity.CatalogKey, source Source) (open bool) {
+func (c *Cache) set(key entity.CatalogKey, source Source, timing Timing) (open bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed() {
 		return false
 	}
-	old := c.records[key]
+	old := c.states[key]
 	if old != nil && reflect.ValueOf(source).Comparable() && old.source == source {
 		return true
 	}
-	r := &record{cache: c, key: key, source: source, status: Status{Key: key}}
-	r.ctx, r.cancel = context.WithCancel(c.ctx)
-	c.records[key] = r
+	s := &sourceState{cache: c, key: key, source: source, timing: timing, status: Status{Key: key}}
+	s.ctx, s.cancel = context.WithCancel(c.ctx)
+	c.states[key] = s
 	if old != nil {
 		c.discard(old)
-		r.latest, r.status.Generation = old.latest, old.status.Generation
+		s.latest, s.status.Generation = old.latest, old.status.Generation
 		if old.inUse() {
-			r.start()
+			s.start()
 		}
 	}
-	c.board.put(r.status)
+	c.statuses.put(s.status)
 	c.notify(key)
 	return true
 }
@@ -87,30 +90,32 @@ func (c *Cache) set(key entity.CatalogKey, source Source) (open bool) {
 func (c *Cache) Remove(key entity.CatalogKey) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if r := c.records[key]; r != nil {
-		c.discard(r)
-		delete(c.records, key)
-		c.board.remove(key)
+	if s := c.states[key]; s != nil {
+		c.discard(s)
+		delete(c.states, key)
+		c.statuses.remove(key)
 		c.notify(key)
 	}
 }
 
 // Invalidate says that what was read from a source is out of date. That content
-// serves no more, and the next snapshot waits for a load that starts now.
+// is no longer used, and the next snapshot waits for a load that starts now.
 func (c *Cache) Invalidate(key entity.CatalogKey) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if r := c.records[key]; r != nil && r.inUse() {
-		r.status.Catalog = nil
-		r.outage = outage{}
-		r.start()
-		r.publish()
+	if s := c.states[key]; s != nil && s.inUse() {
+		s.status.Catalog = nil
+		s.backoff = backoff{}
+		s.start()
+		s.publish()
 	}
 }
 
 // Status returns the state of a source, if the catalog has one. It loads nothing.
 func (c *Cache) Status(key entity.CatalogKey) (Status, bool) {
-	return c.board.namespace(key.Namespace).Lookup(key)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.statuses[key.Namespace].Lookup(key)
 }
 
 // Close cancels all loads, closes all sources and subscriptions, and waits for
@@ -120,17 +125,17 @@ func (c *Cache) Status(key entity.CatalogKey) (Status, bool) {
 func (c *Cache) Close() error {
 	c.mu.Lock()
 	c.cancel()
-	results := make(chan error, len(c.records))
-	for key, r := range c.records {
-		r.stop()
-		c.board.remove(key)
+	results := make(chan error, len(c.states))
+	for key, s := range c.states {
+		s.stop()
+		c.statuses.remove(key)
 		c.running.Go(func() {
-			if err := closeSource(r.source); err != nil {
+			if err := closeSource(s.source); err != nil {
 				results <- fmt.Errorf("closing catalog %s: %w", key, err)
 			}
 		})
 	}
-	clear(c.records)
+	clear(c.states)
 	c.mu.Unlock()
 
 	ended := make(chan struct{})
@@ -152,19 +157,19 @@ func (c *Cache) Close() error {
 
 func (c *Cache) closed() bool { return c.ctx.Err() != nil }
 
-// discard stops r, and closes its source without making the caller wait.
-func (c *Cache) discard(r *record) {
-	r.stop()
+// discard stops s, and closes its source without making the caller wait.
+func (c *Cache) discard(s *sourceState) {
+	s.stop()
 	c.running.Go(func() {
-		if err := closeSource(r.source); err != nil {
-			c.options.Logger.Warn("cannot close a catalog's source", "catalog", r.key, "error", err)
+		if err := closeSource(s.source); err != nil {
+			c.options.Logger.Warn("cannot close a catalog's source", "catalog", s.key, "error", err)
 		}
 	})
 }
 
 func closeSource(source Source) error {
 	if closer, ok := source.(io.Closer); ok {
-		return guard(closer.Close)
+		return catchPanic(closer.Close)
 	}
 	return nil
 }

@@ -158,7 +158,7 @@ func TestLateLoadIsDropped(t *testing.T) {
 					for _, status := range (<-waiter).Sources() {
 						assert.Equal(t, want, status)
 					}
-					pass(time.Second)
+					advance(time.Second)
 					assert.Equal(t, want, statusOf(t, c, global))
 				})
 			})
@@ -176,10 +176,10 @@ func TestGenerationMovesOnlyWithContent(t *testing.T) {
 			do    func()
 			moves bool
 		}{
-			{"refresh", func() { pass(5 * time.Minute) }, false},
+			{"refresh", func() { advance(5 * time.Minute) }, false},
 			{"invalidate", func() { c.Invalidate(global) }, false},
-			{"long outage", func() { source.now(fails(errDown)); pass(time.Hour); source.now(serves(1)) }, false},
-			{"new content", func() { source.now(serves(2)); pass(5 * time.Minute) }, true},
+			{"long outage", func() { source.now(fails(errDown)); advance(time.Hour); source.now(serves(1)) }, false},
+			{"new content", func() { source.now(serves(2)); advance(5 * time.Minute) }, true},
 			{"new source, same content", func() { c.Set(global, serves(2)) }, false},
 			{"removed and back", func() { c.Remove(global); c.Set(global, serves(3)) }, true},
 		}
@@ -245,7 +245,7 @@ func TestCloseReportsSourcesThatMisbehave(t *testing.T) {
 		require.ErrorIs(t, err, errors.ErrUnsupported)
 		require.ErrorContains(t, err, "closing catalog demo/mine")
 		require.ErrorContains(t, err, "still running")
-		pass(time.Hour)
+		advance(time.Hour)
 	})
 }
 

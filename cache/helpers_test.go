@@ -122,7 +122,7 @@ func inBubble(t *testing.T, options cache.Options, test func(*testing.T, *cache.
 	})
 }
 
-func pass(d time.Duration) {
+func advance(d time.Duration) {
 	time.Sleep(d)
 	synctest.Wait()
 }

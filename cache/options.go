@@ -1,12 +1,12 @@
 package cache
 
 import (
-	"cmp"
 	"log/slog"
 	"time"
 )
 
 // Options configure a [Cache]. The zero value suits a controller.
+// A [TimedSource] may replace the four durations for itself.
 type Options struct {
 	// RefreshInterval is the time between loads of a healthy source.
 	// Zero means 5 minutes, and a negative value never.
@@ -16,22 +16,17 @@ type Options struct {
 	// and a negative value leaves retries to [Cache.Snapshot].
 	MaxRetryInterval time.Duration
 	// MaxAge is how long after its last success a failing source's content
-	// still serves. Zero means 30 minutes, and a negative value not at all.
+	// is still used. Zero means 30 minutes, and a negative value not at all.
 	MaxAge time.Duration
 	// LoadTimeout is how long a load may take before it has failed.
 	// Zero means 1 minute, and a negative value no limit.
 	LoadTimeout time.Duration
 
-	// Logger is told of changes in health and content. Nil logs nothing.
+	// Logger receives changes in health and content. Nil logs nothing.
 	Logger *slog.Logger
-}
 
-func (o Options) withDefaults() Options {
-	return Options{
-		RefreshInterval:  cmp.Or(o.RefreshInterval, 5*time.Minute),
-		MaxRetryInterval: cmp.Or(o.MaxRetryInterval, 2*time.Second),
-		MaxAge:           cmp.Or(o.MaxAge, 30*time.Minute),
-		LoadTimeout:      cmp.Or(o.LoadTimeout, time.Minute),
-		Logger:           cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
-	}
+	// LoadOnce loads each source only once, as suits a command. The cache does
+	// not refresh, retry or watch the source, unless [Cache.Invalidate] asks for
+	// another load. A pipe needs this, since a second read would find it empty.
+	LoadOnce bool
 }

@@ -61,7 +61,7 @@ func TestFailingSourceDoesNotHoldUpEveryCaller(t *testing.T) {
 				source.now(serves(1))
 				c.Invalidate(global)
 				require.NoError(t, snapshotOf(t, c, global).Err, "invalidating lifts the ration")
-				pass(5 * time.Second)
+				advance(5 * time.Second)
 			})
 		})
 	}
@@ -86,7 +86,7 @@ func TestRecoveryIsNoticedUnasked(t *testing.T) {
 				since := snapshotOf(t, c, global).FailingSince
 				changes := c.Subscribe(t.Context())
 
-				pass(time.Hour)
+				advance(time.Hour)
 				assert.Equal(t, since, statusOf(t, c, global).FailingSince)
 				assert.Empty(t, received(changes), "the same failure is not news")
 				assert.Less(t, source.loads.Load(), int64(time.Hour/(2*time.Second))+10, "retries back off")
@@ -95,7 +95,7 @@ func TestRecoveryIsNoticedUnasked(t *testing.T) {
 				if test.signals {
 					source.signal()
 				}
-				pass(test.within)
+				advance(test.within)
 				require.NoError(t, statusOf(t, c, global).Err)
 				assert.Equal(t, []entity.CatalogKey{global}, received(changes))
 			})
@@ -105,8 +105,8 @@ func TestRecoveryIsNoticedUnasked(t *testing.T) {
 
 func TestStaleContentServesUntilItEnds(t *testing.T) {
 	tests := map[string]func(*cache.Cache, *fake){
-		"expired":                func(*cache.Cache, *fake) { pass(time.Second) },
-		"expired in a hung load": func(_ *cache.Cache, source *fake) { source.now(hangs); source.signal(); pass(time.Second) },
+		"expired":                func(*cache.Cache, *fake) { advance(time.Second) },
+		"expired in a hung load": func(_ *cache.Cache, source *fake) { source.now(hangs); source.signal(); advance(time.Second) },
 		"invalidated":            func(c *cache.Cache, _ *fake) { c.Invalidate(global) },
 	}
 	for name, end := range tests {
@@ -117,10 +117,10 @@ func TestStaleContentServesUntilItEnds(t *testing.T) {
 				good := snapshotOf(t, c, global)
 
 				source.now(fails(errDown))
-				pass(5 * time.Minute)
+				advance(5 * time.Minute)
 				require.ErrorIs(t, statusOf(t, c, global).Err, errDown)
 
-				pass(25*time.Minute - time.Second)
+				advance(25*time.Minute - time.Second)
 				stale := snapshotOf(t, c, global)
 				assert.Same(t, good.Catalog, stale.Catalog)
 				assert.Equal(t, good.LastSuccess, stale.LastSuccess)
@@ -142,13 +142,13 @@ func TestRecoveredContentDoesNotExpire(t *testing.T) {
 		c.Set(global, source)
 		snapshotOf(t, c, global)
 		source.now(fails(errDown))
-		pass(time.Second)
+		advance(time.Second)
 		source.signal()
-		pass(time.Second)
+		advance(time.Second)
 		require.Error(t, statusOf(t, c, global).Err)
 
 		source.now(serves(1))
-		pass(time.Hour)
+		advance(time.Hour)
 		assert.NotNil(t, statusOf(t, c, global).Catalog)
 	})
 }
@@ -160,11 +160,11 @@ func TestNegativeOptionsTurnThingsOff(t *testing.T) {
 		require.NoError(t, snapshotOf(t, c, global).Err)
 
 		source.now(fails(errDown))
-		pass(time.Hour)
+		advance(time.Hour)
 		require.NoError(t, statusOf(t, c, global).Err)
 
 		source.signal()
-		pass(time.Hour)
+		advance(time.Hour)
 		assert.Nil(t, statusOf(t, c, global).Catalog)
 		assert.EqualValues(t, 2, source.loads.Load())
 
@@ -182,7 +182,7 @@ func TestSignalDuringLoadIsNotLost(t *testing.T) {
 			source.signal()
 		})
 		assert.Equal(t, 1, patchOf(snapshotOf(t, c, global).Catalog))
-		pass(time.Second)
+		advance(time.Second)
 		assert.Equal(t, 2, patchOf(statusOf(t, c, global).Catalog))
 	})
 }
@@ -195,9 +195,9 @@ func TestStormOfSignalsIsPaced(t *testing.T) {
 		for patch := 1; patch <= 1000; patch++ {
 			source.now(serves(patch))
 			source.signal()
-			pass(time.Millisecond)
+			advance(time.Millisecond)
 		}
-		pass(time.Second)
+		advance(time.Second)
 		assert.InDelta(t, 11, source.loads.Load(), 1)
 		assert.Equal(t, 1000, patchOf(statusOf(t, c, global).Catalog))
 	})
@@ -207,7 +207,7 @@ func TestSubscriberIsToldOfEveryChange(t *testing.T) {
 	inBubble(t, cache.Options{}, func(t *testing.T, c *cache.Cache) {
 		source := newFake(serves(1))
 		refresh := func(behaviour cache.SourceFunc) func() {
-			return func() { source.now(behaviour); pass(5 * time.Minute) }
+			return func() { source.now(behaviour); advance(5 * time.Minute) }
 		}
 		changes := c.Subscribe(t.Context())
 		steps := []struct {

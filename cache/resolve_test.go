@@ -61,7 +61,7 @@ func TestResolutionStopsFailingWhenItsCauseHasGone(t *testing.T) {
 					require.ErrorIs(t, err, errDown)
 
 					// 3. The cause goes away. Nobody restarts anything, or touches the Subscription.
-					pass(outage)
+					advance(outage)
 					changes := c.Subscribe(t.Context())
 					test.remedy(c, source)
 
@@ -122,7 +122,7 @@ func TestMemoryIsFlatOverReloads(t *testing.T) {
 				require.NoError(t, err)
 				require.Equal(t, fmt.Sprint("1.0.", patch), result.Changes[0].Version)
 				c.Remove(local)
-				pass(0)
+				advance(0)
 			}
 			var stats runtime.MemStats
 			runtime.GC()
@@ -165,7 +165,7 @@ func TestStress(t *testing.T) {
 				actors.Wait()
 
 				// Every source is well again, and nobody asks.
-				pass(options.LoadTimeout + 2*time.Second + options.RefreshInterval)
+				advance(options.LoadTimeout + 2*time.Second + options.RefreshInterval)
 				final := map[entity.CatalogKey]cache.Status{}
 				for _, key := range keys {
 					final[key] = statusOf(t, c, key)

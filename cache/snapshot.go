@@ -13,7 +13,7 @@ import (
 //
 //	Catalog  Err
 //	set      nil   healthy
-//	set      set   failing, while its last good content serves
+//	set      set   failing, while its last good content is still used
 //	nil      set   unreadable
 //	nil      nil   not loaded yet; never so in a Snapshot
 type Status struct {
@@ -55,37 +55,40 @@ func (s *Snapshot) search(key entity.CatalogKey) (int, bool) {
 	return slices.BinarySearchFunc(s.Sources(), key, func(s Status, key entity.CatalogKey) int { return s.Key.Compare(key) })
 }
 
-func (s *Snapshot) readable() bool {
-	for i := range s.sources {
-		if s.sources[i].Catalog == nil {
-			return false
-		}
+// with returns a copy of s in which status is added, or replaces that of its key.
+func (s *Snapshot) with(status Status) *Snapshot { return s.replace(status.Key, status) }
+
+// without returns a copy of s that lacks the source of key.
+func (s *Snapshot) without(key entity.CatalogKey) *Snapshot { return s.replace(key) }
+
+func (s *Snapshot) replace(key entity.CatalogKey, replacement ...Status) *Snapshot {
+	i, found := s.search(key)
+	before, after := s.Sources()[:i], s.Sources()[i:]
+	if found {
+		after = after[1:]
 	}
-	return true
+	return &Snapshot{slices.Clip(slices.Concat(before, replacement, after))}
 }
 
 // Snapshot returns the sources in the given namespaces, or in all if none is
 // given. It fails only if ctx ends or the cache is closed: the failure of a
 // source is in its [Status].
 //
-// A source that has content to serve costs no wait. One that was never loaded
-// is waited for. One that is unreadable is tried again, so a snapshot taken
-// after it recovers has its content. That is rationed, so that a hung source
-// does not hold up every caller: if its last failure took over 2 seconds, the
-// retry gets only that long, and once failed retries have taken 3 seconds they
-// get a tenth of the time that passes. Otherwise the last error stands until a
-// retry in the background succeeds.
+// Snapshot does not wait for a source that has content. It waits for one that
+// was never loaded. It retries one that is unreadable, so a snapshot taken after
+// the source recovers has its content.
+//
+// Two limits keep a hung source from delaying every caller. If the last failure
+// took over 2 seconds, Snapshot waits only that long for the retry. Once callers
+// have waited 3 seconds for failed retries, they wait for at most a tenth of the
+// time. Beyond that they get the last error until a background retry succeeds.
 func (c *Cache) Snapshot(ctx context.Context, namespaces ...string) (*Snapshot, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	// Close empties the board, so the test for it must come after the read.
-	if snapshot, consistent := c.board.read(namespaces); consistent && snapshot.readable() && !c.closed() {
-		return snapshot, nil
-	}
 	// A source may be set or invalidated while others load, hence the loop.
-	for retry := true; ; retry = false {
-		snapshot, awaited, err := c.demand(namespaces, retry)
+	for retry := !c.options.LoadOnce; ; retry = false {
+		snapshot, awaited, err := c.startLoads(namespaces, retry)
 		if len(awaited) == 0 {
 			return snapshot, err
 		}
@@ -97,27 +100,27 @@ func (c *Cache) Snapshot(ctx context.Context, namespaces ...string) (*Snapshot, 
 	}
 }
 
-// demand returns the present snapshot, and the loads to wait for before one
-// can be given out. With retry, those include retries of unreadable sources.
-func (c *Cache) demand(namespaces []string, retry bool) (*Snapshot, []*load, error) {
+// startLoads returns the present snapshot, and the loads that must end first.
+// With retry, those include retries of unreadable sources.
+func (c *Cache) startLoads(namespaces []string, retry bool) (*Snapshot, []*load, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed() {
 		return nil, nil, errClosed
 	}
-	snapshot, _ := c.board.read(namespaces) // consistent, since writers hold mu
+	snapshot := c.statuses.snapshot(namespaces)
 	var awaited []*load
 	for _, status := range snapshot.sources {
 		if status.Catalog != nil {
 			continue
 		}
-		r := c.records[status.Key]
-		if !r.outage.begun() || retry && r.outage.affordable() {
-			if r.load == nil {
-				r.start()
+		s := c.states[status.Key]
+		if !s.backoff.active() || retry && s.backoff.mayWait() {
+			if s.load == nil {
+				s.start()
 			}
-			r.load.awaited = true
-			awaited = append(awaited, r.load)
+			s.load.awaited = true
+			awaited = append(awaited, s.load)
 		}
 	}
 	return snapshot, awaited, nil

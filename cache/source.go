@@ -10,15 +10,16 @@ import (
 
 // A Source reads a catalog.
 //
-// A source may also be a [Watcher]. If it is an [io.Closer], the cache closes
-// it once it is removed or replaced, or the cache itself is closed.
+// A source may also be a [Watcher], a [TimedSource] or a [DetailSource]. If it
+// is an [io.Closer], the cache closes it when it is removed or replaced, or when
+// the cache itself is closed.
 type Source interface {
 	// Load returns the whole catalog as it is now, or an error. An empty
 	// catalog is valid; a panic, or neither a catalog nor an error, is a failure.
 	//
 	// Load must return soon after ctx ends, and may be called again before it
-	// has. One fault should always give one text, since subscribers are told
-	// whenever the text changes.
+	// has. The same failure should always give the same error text, since
+	// subscribers are notified whenever the text changes.
 	Load(ctx context.Context) (*entity.Catalog, error)
 }
 
@@ -54,8 +55,8 @@ func (e *SourceError) Error() string {
 // Unwrap returns the cause.
 func (e *SourceError) Unwrap() error { return e.Err }
 
-// guard calls a source's code, and turns a panic into an error.
-func guard(call func() error) (err error) {
+// catchPanic calls a source's code, and turns a panic into an error.
+func catchPanic(call func() error) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
 			err = fmt.Errorf("the source panicked: %v", value)
