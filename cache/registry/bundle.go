@@ -24,7 +24,7 @@ func bundleSpec(b *api.Bundle) entity.BundleSpec {
 	if len(properties) == 0 {
 		properties = apiProperties(entity.PropertyAPI, b.GetProvidedApis())
 	}
-	properties = addRequirements(properties, olderRequirements(b))
+	properties = addRequirements(properties, legacyRequirements(b))
 	if !slices.ContainsFunc(properties, func(p entity.Property) bool { return p.Type == entity.PropertyPackage }) {
 		properties = append(properties, packageProperty(b))
 	}
@@ -69,7 +69,7 @@ type (
 	}
 )
 
-func property[T inlineObject | groupVersionKind | packageVersion | packageRange](propertyType string, value T) entity.Property {
+func property[T inlineObject | groupVersionKind | packageVersion | packageRange | csvMetadata](propertyType string, value T) entity.Property {
 	text, _ := json.Marshal(value, jsontext.AllowInvalidUTF8(true)) // these types cannot fail otherwise
 	return entity.Property{Type: propertyType, Value: text}
 }
@@ -94,9 +94,9 @@ func apiProperties(propertyType string, apis []*api.GroupVersionKind) (propertie
 	return properties
 }
 
-// olderRequirements returns the requirements in a message's older fields. A
-// value that does not parse is passed on, to become a defect of its bundle.
-func olderRequirements(b *api.Bundle) (properties []entity.Property) {
+// legacyRequirements returns the requirements in a message's older fields. A
+// value that does not parse is kept, so that it becomes a defect of its bundle.
+func legacyRequirements(b *api.Bundle) (properties []entity.Property) {
 	if len(b.GetDependencies()) == 0 {
 		return apiProperties(entity.PropertyRequiredAPI, b.GetRequiredApis())
 	}
@@ -129,10 +129,10 @@ func addRequirements(properties, requirements []entity.Property) []entity.Proper
 	}
 	stated := map[[2]string]bool{}
 	for _, p := range properties {
-		stated[meaning(p)] = true
+		stated[requirementKey(p)] = true
 	}
 	for _, p := range requirements {
-		if key := meaning(p); !stated[key] {
+		if key := requirementKey(p); !stated[key] {
 			stated[key] = true
 			properties = append(properties, p)
 		}
@@ -140,8 +140,8 @@ func addRequirements(properties, requirements []entity.Property) []entity.Proper
 	return properties
 }
 
-// meaning returns one key for all spellings of a requirement.
-func meaning(p entity.Property) [2]string {
+// requirementKey returns one key for all spellings of a requirement.
+func requirementKey(p entity.Property) [2]string {
 	switch p.Type {
 	case entity.PropertyRequiredAPI:
 		if value, ok := decode[groupVersionKind](p.Value); ok {

@@ -22,7 +22,7 @@ const (
 )
 
 // codec is gRPC's usual one, but it counts a message's items before it decodes
-// them, and passes over the provided APIs of a bundle that has properties.
+// them, and skips the provided APIs of a bundle that has properties.
 // [bundleSpec] does not read those, and they are half the work.
 type codec struct{}
 
@@ -39,7 +39,7 @@ func (codec) Unmarshal(wire []byte, message any) error {
 		case length < 0:
 			return errMalformed
 		case items == maxMessageItems:
-			return fmt.Errorf("it is past the limit of %d items", maxMessageItems)
+			return fmt.Errorf("it exceeds the limit of %d items", maxMessageItems)
 		case number == fieldProperties && kind == protowire.BytesType:
 			hasProperties = true
 		case number == fieldProvidedAPIs && at == to:

@@ -5,21 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"sync/atomic"
-	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
+
+	"github.com/opsolve/opsolve/internal/neterror"
 )
 
-const (
-	connectTimeout = 5 * time.Second
-	// window lets a server stream ahead without waiting for acknowledgements.
-	window = 4 << 20
-)
+// window lets a server stream ahead without waiting for acknowledgements.
+const window = 4 << 20
 
 var (
 	errLost    = errors.New("the connection was lost")
@@ -32,8 +29,8 @@ type connection struct {
 	socket *socket
 }
 
-// A socket notes when gRPC is done with it. Calls then fail in any of a dozen
-// wordings, some with port numbers, that all mean one thing.
+// A socket records that gRPC has closed it. Calls then fail with many different
+// texts, some with port numbers, which callError replaces with errLost.
 type socket struct {
 	net.Conn
 	taken, lost atomic.Bool
@@ -44,7 +41,7 @@ func (s *socket) Close() error {
 	return s.Conn.Close()
 }
 
-// take is gRPC's dialer.
+// take is gRPC's dialer. It hands out the socket once, so that gRPC cannot reconnect.
 func (s *socket) take(context.Context, string) (net.Conn, error) {
 	if s.taken.Swap(true) {
 		s.lost.Store(true)
@@ -55,14 +52,14 @@ func (s *socket) take(context.Context, string) (net.Conn, error) {
 
 // connect returns a connection on which the server has answered.
 func (s *source) connect(ctx context.Context) (*connection, error) {
-	timeout := min(connectTimeout, s.options.Timeout)
-	errLate := fmt.Errorf("cannot connect within %v: %w", timeout, context.DeadlineExceeded)
+	timeout := s.options.ConnectTimeout
+	errTimeout := fmt.Errorf("cannot connect within %v: %w", timeout, context.DeadlineExceeded)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
 	raw, err := s.options.Dial(ctx, "tcp", s.address)
 	if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() {
-		return nil, errLate
+		return nil, errTimeout
 	} else if err != nil {
 		return nil, dialError(err)
 	}
@@ -87,7 +84,7 @@ func (s *source) connect(ctx context.Context) (*connection, error) {
 		}
 		if !c.client.WaitForStateChange(ctx, state) {
 			c.close()
-			return nil, errLate
+			return nil, errTimeout
 		}
 	}
 	return c, nil
@@ -104,20 +101,13 @@ func (c *connection) close() {
 	_ = c.socket.Close()
 }
 
-// dialError words a failure to dial without the addresses of this one attempt.
+// dialError rewords a network error without the addresses of this one attempt.
+// An error that a custom dialer has put in its own words keeps them.
 func dialError(err error) error {
-	text := err.Error()
-	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
-		text = "the host name cannot be looked up"
-		if lookup.IsNotFound {
-			text = "no such host"
-		}
-	} else if call, ok := errors.AsType[*os.SyscallError](err); ok {
-		text = call.Err.Error()
-	} else if operation, ok := errors.AsType[*net.OpError](err); ok {
-		text = operation.Err.Error()
+	if _, plain := err.(net.Error); !plain { //nolint:errorlint // a wrapped error has the dialer's own words
+		return fmt.Errorf("cannot connect: %w", err)
 	}
-	return &reworded{"cannot connect: " + text, err}
+	return &reworded{"cannot connect: " + neterror.Cause(err), err}
 }
 
 func (c *connection) callError(call string, err error) error {
@@ -128,7 +118,7 @@ func (c *connection) callError(call string, err error) error {
 	return &reworded{fmt.Sprintf("%s failed with %v: %.300q", call, s.Code(), s.Message()), err}
 }
 
-// A reworded error has a steady text, and unwraps to a cause whose text may vary.
+// A reworded error has a stable text, and unwraps to a cause whose text may vary.
 type reworded struct {
 	text  string
 	cause error

@@ -40,7 +40,7 @@ type servedPackage struct {
 func newContent() *content { return &content{packages: map[string]*servedPackage{}} }
 
 // add takes one message, which is a bundle in one channel. It returns the
-// bundle's package, and whether this is the first that is heard of it.
+// bundle's package, and whether this is its first message.
 func (c *content) add(b *api.Bundle) (p *servedPackage, first bool) {
 	items := len(b.GetProperties()) + len(b.GetDependencies()) + len(b.GetProvidedApis()) +
 		len(b.GetRequiredApis()) + len(b.GetObject()) + len(b.GetSkips())
@@ -73,7 +73,7 @@ func (c *content) add(b *api.Bundle) (p *servedPackage, first bool) {
 	return p, !known
 }
 
-// sameBundle compares what [bundleSpec] can make differ between namesakes.
+// sameBundle reports whether two messages with the same bundle name gave the same spec.
 func sameBundle(a, b entity.BundleSpec) bool {
 	return a.Image == b.Image && a.Deprecation == b.Deprecation && a.MetadataUnknown == b.MetadataUnknown &&
 		slices.EqualFunc(a.Properties, b.Properties, func(p, q entity.Property) bool { return p.Type == q.Type && bytes.Equal(p.Value, q.Value) })
@@ -89,7 +89,7 @@ func (c *content) err() error {
 	return nil
 }
 
-// spec returns what was gathered. Its lists are in no order, as it allows.
+// spec returns what was gathered. The order of its lists does not matter.
 func (c *content) spec() entity.CatalogSpec {
 	spec := entity.CatalogSpec{Bundles: c.bundles}
 	for _, p := range c.packages {

@@ -109,7 +109,7 @@ func TestServersThatMisbehave(t *testing.T) {
 		},
 		{
 			name: "too many items", server: &server{packages: 1, skips: 100_000},
-			err: `ListBundles failed with Internal: "grpc: failed to unmarshal the received message: it is past the limit of 100000 items"`,
+			err: `ListBundles failed with Internal: "grpc: failed to unmarshal the received message: it exceeds the limit of 100000 items"`,
 		},
 		{
 			name: "too many packages", server: &server{packages: 100}, options: registry.Options{MaxCatalogBytes: 1 << 20},
