@@ -1,0 +1,106 @@
+package olmtest
+
+import (
+	"time"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const (
+	// patience bounds every wait. It allows for a busy machine.
+	patience = 4 * time.Minute
+	tick     = 250 * time.Millisecond
+	// quietTime without a write to a Subscription is taken to mean that OLM has finished resolving.
+	quietTime = 3 * time.Second
+)
+
+// Await repeats a check until it passes.
+func (n *Namespace) Await(check func(*assert.CollectT)) {
+	n.tb.Helper()
+	require.EventuallyWithT(n.tb, check, patience, tick)
+}
+
+// AwaitInstalled waits until a Subscription resolves and has a CSV that has
+// succeeded, and the CSV that this one replaces is gone.
+func (n *Namespace) AwaitInstalled(subscription, csvName string) {
+	n.tb.Helper()
+	n.Await(func(t *assert.CollectT) {
+		status := Get[v1alpha1.Subscription](t, n, subscription).Status
+		require.Equal(t, csvName, status.InstalledCSV)
+		require.Empty(t, status.GetCondition(v1alpha1.SubscriptionResolutionFailed).Message)
+		csv := Get[v1alpha1.ClusterServiceVersion](t, n, csvName)
+		require.Equal(t, v1alpha1.CSVPhaseSucceeded, csv.Status.Phase, csv.Status.Message)
+		if csv.Spec.Replaces != "" {
+			n.assertGone(t, &v1alpha1.ClusterServiceVersion{ObjectMeta: n.Meta(csv.Spec.Replaces)})
+		}
+	})
+}
+
+// AwaitCSV waits for a CSV to have a phase and a reason, as in "Pending RequirementsNotMet".
+func (n *Namespace) AwaitCSV(name, state string) (csv *v1alpha1.ClusterServiceVersion) {
+	n.tb.Helper()
+	n.Await(func(t *assert.CollectT) {
+		csv = Get[v1alpha1.ClusterServiceVersion](t, n, name)
+		assert.Equal(t, state, string(csv.Status.Phase)+" "+string(csv.Status.Reason), csv.Status.Message)
+	})
+	return csv
+}
+
+// AwaitCondition waits for a Subscription's condition to have a reason or, for "", to be gone.
+func (n *Namespace) AwaitCondition(subscription string, kind v1alpha1.SubscriptionConditionType, reason string) (c v1alpha1.SubscriptionCondition) {
+	n.tb.Helper()
+	n.Await(func(t *assert.CollectT) {
+		c = Get[v1alpha1.Subscription](t, n, subscription).Status.GetCondition(kind)
+		assert.Equal(t, reason, c.Reason, "%s: %s", kind, c.Message)
+	})
+	return c
+}
+
+// AwaitPlan waits for a Subscription to refer to an InstallPlan that installs a CSV and is in a phase.
+func (n *Namespace) AwaitPlan(subscription, csvName string, phase v1alpha1.InstallPlanPhase) (plan *v1alpha1.InstallPlan) {
+	n.tb.Helper()
+	n.Await(func(t *assert.CollectT) {
+		name := planName(Get[v1alpha1.Subscription](t, n, subscription))
+		require.NotEmpty(t, name, "Subscription %s has no plan", subscription)
+		plan = Get[v1alpha1.InstallPlan](t, n, name)
+		assert.Contains(t, plan.Spec.ClusterServiceVersionNames, csvName)
+		assert.Equal(t, phase, plan.Status.Phase, plan.Status.Message)
+	})
+	return plan
+}
+
+// AwaitGone waits until the object of that kind and name does not exist.
+func (n *Namespace) AwaitGone(object client.Object) {
+	n.tb.Helper()
+	n.Await(func(t *assert.CollectT) { n.assertGone(t, object) })
+}
+
+func (n *Namespace) assertGone(t assert.TestingT, object client.Object) {
+	err := n.olm.Get(n.tb.Context(), client.ObjectKeyFromObject(object), object)
+	assert.True(t, apierrors.IsNotFound(err), "%T %s is not gone (error: %v)", object, object.GetName(), err)
+}
+
+// AwaitQuiet waits until OLM has stopped writing the namespace's Subscriptions.
+// What the test does next must then wake OLM by itself, as on a cluster that
+// has been stuck for a while.
+func (n *Namespace) AwaitQuiet() {
+	n.tb.Helper()
+	var last string
+	var since time.Time
+	n.Await(func(t *assert.CollectT) {
+		var subs v1alpha1.SubscriptionList
+		require.NoError(t, n.olm.List(n.tb.Context(), &subs, client.InNamespace(n.Name)))
+		versions := "resource versions:"
+		for _, sub := range subs.Items {
+			versions += " " + sub.ResourceVersion
+		}
+		if versions != last {
+			last, since = versions, time.Now()
+		}
+		assert.Greater(t, time.Since(since), quietTime, "OLM keeps writing Subscriptions")
+	})
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/operator-framework/operator-lifecycle-manager/pkg/api/client/clientset/versioned"
+	"github.com/operator-framework/operator-lifecycle-manager/pkg/controller/operators"
+	"github.com/operator-framework/operator-lifecycle-manager/pkg/controller/operators/olm"
+	"github.com/operator-framework/operator-lifecycle-manager/pkg/lib/labeler"
+	"github.com/operator-framework/operator-lifecycle-manager/pkg/lib/operatorclient"
+	"github.com/operator-framework/operator-lifecycle-manager/pkg/lib/queueinformer"
+	"github.com/sirupsen/logrus"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+)
+
+const (
+	// csvResync is how often every CSV is checked again. OLM's default is five minutes.
+	csvResync = 30 * time.Second
+	// csvPause slows each check of a CSV. OLM checks an installing or replaced CSV
+	// again without delay, which would take every core from the tests.
+	csvPause = 40 * time.Millisecond
+)
+
+func startOLMOperator(ctx context.Context, kubeconfig, namespace string) error {
+	config, err := loadConfig(kubeconfig)
+	if err != nil {
+		return err
+	}
+	kubeClient, err := operatorclient.NewClientFromRestConfig(config)
+	if err != nil {
+		return err
+	}
+	operator, err := olm.NewOperator(ctx,
+		olm.WithLogger(logrus.StandardLogger()),
+		olm.WithOperatorNamespace(namespace),
+		olm.WithResyncPeriod(queueinformer.ResyncWithJitter(csvResync, 0.2)),
+		olm.WithRestConfig(config),
+		olm.WithOperatorClient(kubeClient),
+		olm.WithExternalClient(versioned.NewForConfigOrDie(config)),
+		olm.WithMetadataClient(metadata.NewForConfigOrDie(config)),
+		olm.WithAPILabeler(labeler.Func(pauseAndLabel)),
+	)
+	if err != nil {
+		return err
+	}
+	operator.Run(ctx)
+	<-operator.Ready()
+	return startConditionControllers(ctx, config)
+}
+
+// pauseAndLabel is OLM's own labeler, which is called once in each check of a CSV, after a pause.
+func pauseAndLabel(object any) ([]labels.Set, error) {
+	time.Sleep(csvPause)
+	return olm.LabelSetsFor(object)
+}
+
+// startConditionControllers starts the controllers that give each CSV an
+// OperatorCondition, and copy the conditions in its spec to its status.
+func startConditionControllers(ctx context.Context, config *rest.Config) error {
+	ctrl.SetLogger(logr.Discard())
+	scheme := runtime.NewScheme()
+	if err := operators.AddToScheme(scheme); err != nil {
+		return err
+	}
+	manager, err := ctrl.NewManager(config, ctrl.Options{Scheme: scheme, Metrics: metricsserver.Options{BindAddress: "0"}})
+	if err != nil {
+		return err
+	}
+	conditions, err := operators.NewOperatorConditionReconciler(manager.GetClient(), ctrl.Log, scheme)
+	if err != nil {
+		return err
+	}
+	generator, err := operators.NewOperatorConditionGeneratorReconciler(manager.GetClient(), ctrl.Log, scheme)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(conditions.SetupWithManager(manager), generator.SetupWithManager(manager)); err != nil {
+		return err
+	}
+	go func() { logrus.Fatal("OperatorCondition controllers: ", manager.Start(ctx)) }()
+	return nil
+}
