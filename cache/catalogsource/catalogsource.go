@@ -7,8 +7,11 @@
 //   - for an image, the service in its status.registryService, which whoever
 //     runs the catalog's pod fills in.
 //
-// One that has no such place, or not yet, gets a source that fails and says
-// what is missing, so that it is never mistaken for an empty catalog.
+// Any other CatalogSource gets a source that fails and says what is missing,
+// so that it is never mistaken for an empty catalog.
+//
+// The package suits a controller that runs inside the cluster. A command uses
+// package location, and package live to reach a cluster from outside.
 package catalogsource
 
 import (
@@ -20,11 +23,13 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/opsolve/opsolve/cache"
 	"github.com/opsolve/opsolve/cache/configmap"
 	"github.com/opsolve/opsolve/cache/registry"
 	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/olmrules"
 )
 
 // Options configure a [Syncer]. The zero value suits a controller in a cluster.
@@ -39,7 +44,7 @@ type Syncer struct {
 	options Options
 
 	mu     sync.Mutex
-	synced map[entity.CatalogKey]origin
+	synced map[entity.CatalogKey]target
 }
 
 // New returns a Syncer for c.
@@ -48,32 +53,32 @@ func New(c *cache.Cache, options Options) *Syncer {
 }
 
 // Sync makes the cache hold a source for each of catalogSources, which must be
-// all that there are. configMaps must include those that they name, as far as
-// they exist. Call it whenever either changes.
+// the complete list. configMaps must include every existing ConfigMap that they
+// name. Call Sync whenever either list changes.
 //
 // A source is replaced only if its address or its ConfigMap's data has changed,
-// and otherwise stays warm. Those of an earlier call that are no longer listed
-// are removed; any that others put in the cache are left alone. Sync does no
-// I/O, modifies no object, and passes over nil ones.
+// and otherwise keeps its loaded content. A source that an earlier call set is
+// removed if it is no longer listed. Sources that other code set are left alone.
+// Sync does no I/O, modifies no object, and skips nil objects.
 func (s *Syncer) Sync(catalogSources []*v1alpha1.CatalogSource, configMaps []*corev1.ConfigMap) {
-	byName := make(map[objectName]*corev1.ConfigMap, len(configMaps))
+	byName := make(map[types.NamespacedName]*corev1.ConfigMap, len(configMaps))
 	for _, cm := range configMaps {
 		if cm != nil {
-			byName[objectName{cm.Namespace, cm.Name}] = cm
+			byName[types.NamespacedName{Namespace: cm.Namespace, Name: cm.Name}] = cm
 		}
 	}
-	wanted := make(map[entity.CatalogKey]origin, len(catalogSources))
+	wanted := make(map[entity.CatalogKey]target, len(catalogSources))
 	for _, cs := range catalogSources {
 		if cs != nil {
-			wanted[entity.CatalogKey{Namespace: cs.Namespace, Name: cs.Name}] = originOf(cs, byName)
+			wanted[entity.CatalogKey{Namespace: cs.Namespace, Name: cs.Name}] = targetOf(cs, byName)
 		}
 	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for key, o := range wanted {
-		if old, ok := s.synced[key]; !ok || !old.equal(o) {
-			s.cache.Set(key, o.source(s.options))
+	for key, t := range wanted {
+		if old, ok := s.synced[key]; !ok || !old.equal(t) {
+			s.cache.Set(key, t.source(s.options))
 		}
 	}
 	for key := range s.synced {
@@ -84,53 +89,45 @@ func (s *Syncer) Sync(catalogSources []*v1alpha1.CatalogSource, configMaps []*co
 	s.synced = wanted
 }
 
-type objectName struct{ namespace, name string }
-
-// An origin is where a catalog's content comes from. One field is set.
-type origin struct {
+// A target is what a catalog's source reads. Exactly one field is set.
+type target struct {
 	address   string
 	configMap *corev1.ConfigMap
 	missing   string // why there is neither
 }
 
-func originOf(cs *v1alpha1.CatalogSource, configMaps map[objectName]*corev1.ConfigMap) origin {
-	switch spec, service := &cs.Spec, cs.Status.RegistryServiceStatus; {
-	case spec.SourceType == v1alpha1.SourceTypeConfigmap || spec.SourceType == v1alpha1.SourceTypeInternal:
-		if spec.ConfigMap == "" {
-			return origin{missing: "its CatalogSource has no spec.configMap"}
-		}
-		if cm := configMaps[objectName{cs.Namespace, spec.ConfigMap}]; cm != nil {
-			return origin{configMap: cm.DeepCopy()} // cheap, since the data is strings
-		}
-		return origin{missing: fmt.Sprintf("its ConfigMap %q does not exist", spec.ConfigMap)}
-	case spec.SourceType != v1alpha1.SourceTypeGrpc:
-		return origin{missing: fmt.Sprintf("its sourceType %.100q is not grpc, configmap or internal", spec.SourceType)}
-	case spec.Address != "":
-		return origin{address: spec.Address}
-	case spec.Image == "":
-		return origin{missing: "its CatalogSource has neither spec.address nor spec.image"}
-	case service == nil || service.ServiceName == "" || service.ServiceNamespace == "" || service.Port == "":
-		return origin{missing: "its image is not being served yet: the CatalogSource has no status.registryService"}
-	default:
-		return origin{address: service.Address()}
-	}
-}
-
-// equal ignores a ConfigMap's metadata, which others change without changing the catalog.
-func (o origin) equal(other origin) bool {
-	if o.configMap != nil && other.configMap != nil {
-		return o.configMap.Name == other.configMap.Name && maps.Equal(o.configMap.Data, other.configMap.Data)
-	}
-	return o == other
-}
-
-func (o origin) source(options Options) cache.Source {
+func targetOf(cs *v1alpha1.CatalogSource, configMaps map[types.NamespacedName]*corev1.ConfigMap) target {
+	origin, err := olmrules.OriginOf(cs)
 	switch {
-	case o.configMap != nil:
-		return configmap.New(o.configMap)
-	case o.address != "":
-		return registry.New(o.address, options.Registry)
+	case err != nil:
+		return target{missing: err.Error()}
+	case origin.Kind == olmrules.FromConfigMap:
+		if cm := configMaps[types.NamespacedName{Namespace: cs.Namespace, Name: origin.ConfigMap}]; cm != nil {
+			return target{configMap: cm.DeepCopy()} // cheap, since the data is strings
+		}
+		return target{missing: fmt.Sprintf("its ConfigMap %q does not exist", origin.ConfigMap)}
+	case origin.Address == "":
+		return target{missing: "its image is not being served yet: the CatalogSource has no status.registryService"}
 	default:
-		return cache.SourceFunc(func(context.Context) (*entity.Catalog, error) { return nil, errors.New(o.missing) })
+		return target{address: origin.Address}
+	}
+}
+
+// equal ignores a ConfigMap's metadata, which can change while the catalog does not.
+func (t target) equal(other target) bool {
+	if t.configMap != nil && other.configMap != nil {
+		return t.configMap.Name == other.configMap.Name && maps.Equal(t.configMap.Data, other.configMap.Data)
+	}
+	return t == other
+}
+
+func (t target) source(options Options) cache.Source {
+	switch {
+	case t.configMap != nil:
+		return configmap.New(t.configMap)
+	case t.address != "":
+		return registry.New(t.address, options.Registry)
+	default:
+		return cache.SourceFunc(func(context.Context) (*entity.Catalog, error) { return nil, errors.New(t.missing) })
 	}
 }
