@@ -1,0 +1,80 @@
+package location
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+
+	"github.com/opsolve/opsolve/cache"
+	"github.com/opsolve/opsolve/cache/configmap"
+	"github.com/opsolve/opsolve/cache/fbc"
+	"github.com/opsolve/opsolve/cache/registry"
+	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/olmrules"
+)
+
+// choose returns the source of each catalog that is to be loaded.
+func (l *Loader) choose(in Input) map[entity.CatalogKey]*onceSource {
+	needed := func(key entity.CatalogKey) bool {
+		return in.Namespaces == nil || slices.Contains(in.Namespaces, key.Namespace)
+	}
+	withoutLocation := map[entity.CatalogKey]cache.Source{}
+	maps.Copy(withoutLocation, in.Sources)
+	for _, source := range in.CatalogSources {
+		if key := keyOf(source); needed(key) && in.Locations[key] == "" {
+			withoutLocation[key] = l.sourceOf(source, in)
+		}
+	}
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	chosen := map[entity.CatalogKey]*onceSource{}
+	for key, source := range withoutLocation {
+		if needed(key) && in.Locations[key] == "" && source != nil {
+			if l.byKey[key] == nil {
+				l.byKey[key] = &onceSource{source: source}
+			}
+			chosen[key] = l.byKey[key]
+		}
+	}
+	for key, location := range in.Locations {
+		if location != "" && (needed(key) || !location.isRemote()) {
+			if l.byLocation[location] == nil {
+				l.byLocation[location] = l.open(location)
+			}
+			chosen[key] = l.byLocation[location]
+		}
+	}
+	maps.Copy(l.loading, chosen)
+	return chosen
+}
+
+// sourceOf returns the source of a CatalogSource that has no location.
+func (l *Loader) sourceOf(source *v1alpha1.CatalogSource, in Input) cache.Source {
+	if origin, _ := olmrules.OriginOf(source); origin.Kind == olmrules.FromConfigMap {
+		for _, configMap := range in.ConfigMaps {
+			if configMap.Namespace == source.Namespace && configMap.Name == origin.ConfigMap {
+				return configmap.New(configMap)
+			}
+		}
+	}
+	if other := in.Sources[keyOf(source)]; other != nil {
+		return other
+	}
+	err := l.notGiven(source, in.Pods)
+	return cache.SourceFunc(func(context.Context) (*entity.Catalog, error) { return nil, err })
+}
+
+func (l *Loader) open(location Location) *onceSource {
+	s, text := new(onceSource), string(location)
+	switch address, isServer := strings.CutPrefix(text, grpcScheme); {
+	case isServer:
+		s.source = registry.New(address, l.options.Registry)
+	default:
+		s.source = fbc.Path(text)
+	}
+	return s
+}

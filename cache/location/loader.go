@@ -1,0 +1,158 @@
+package location
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/opsolve/opsolve/cache"
+	"github.com/opsolve/opsolve/cache/registry"
+	"github.com/opsolve/opsolve/entity"
+)
+
+// parallelNamespaces bounds the connections to a cluster in which every tenant has a catalog.
+const parallelNamespaces = 16
+
+// Input says which catalogs there are, and where their content may be found.
+// A catalog is read from the first of these that has it: Locations, ConfigMaps,
+// Sources. A CatalogSource that is in none fails with a [*NotGivenError], so
+// that it is never mistaken for an empty catalog.
+type Input struct {
+	Locations Map
+
+	CatalogSources []*v1alpha1.CatalogSource
+	ConfigMaps     []*corev1.ConfigMap
+	// Sources are any others, such as those of a live cluster. They are not closed.
+	Sources map[entity.CatalogKey]cache.Source
+	// Pods only tell which image a catalog runs, for a NotGivenError.
+	Pods []*corev1.Pod
+
+	// Namespaces, unless nil, are those whose catalogs are needed. The rest are
+	// skipped, except for locations on disk, so that a mistyped path is noticed.
+	Namespaces []string
+}
+
+// Options configure a [Loader]. The zero Options are ready to use.
+type Options struct {
+	// SkipObjects drops the manifests that files and images hold inline, which
+	// saves most of the memory. Only the steps of an InstallPlan need them.
+	SkipObjects bool
+	// Registry applies to grpc:// locations.
+	Registry registry.Options
+	// LoadTimeout is as in [cache.Options].
+	LoadTimeout time.Duration
+	// Advice, if set, words the way to supply a missing catalog in the program's
+	// own terms, such as its flags. The text is added to the error's message.
+	Advice func(*NotGivenError) string
+}
+
+// A Loader loads catalogs, each at most once in its lifetime, so a location may
+// be a pipe. A Loader is safe for concurrent use, and holds nothing that needs closing.
+type Loader struct {
+	options Options
+
+	mu         sync.Mutex
+	byLocation map[Location]*onceSource
+	byKey      map[entity.CatalogKey]*onceSource // the catalogs that have no location
+	loading    map[entity.CatalogKey]*onceSource
+}
+
+// NewLoader returns a Loader that has loaded nothing.
+func NewLoader(options Options) *Loader {
+	return &Loader{
+		options:    options,
+		byLocation: map[Location]*onceSource{},
+		byKey:      map[entity.CatalogKey]*onceSource{},
+		loading:    map[entity.CatalogKey]*onceSource{},
+	}
+}
+
+// Catalogs are the result of [Loader.Load].
+type Catalogs struct {
+	// Snapshot has the content or the error of each catalog.
+	Snapshot *cache.Snapshot
+
+	cache *cache.Cache
+}
+
+// Load loads the catalogs of in, several at once. It fails only if ctx ends:
+// the failure of a catalog is in the snapshot.
+//
+// Calls may differ in their Locations, as they do for each version of a cluster
+// with [Map.ForVersion]. What an earlier call loaded is not loaded again.
+func (l *Loader) Load(ctx context.Context, in Input) (*Catalogs, error) {
+	catalogs := cache.New(cache.Options{LoadOnce: true, LoadTimeout: l.options.LoadTimeout})
+	sources := l.choose(in)
+	namespaces := map[string]bool{}
+	for key, source := range sources {
+		catalogs.Set(key, source)
+		namespaces[key.Namespace] = true
+	}
+
+	var group errgroup.Group
+	group.SetLimit(parallelNamespaces)
+	for _, namespace := range slices.Sorted(maps.Keys(namespaces)) {
+		group.Go(func() error {
+			_, err := catalogs.Snapshot(ctx, namespace)
+			return err
+		})
+	}
+	_ = group.Wait() // if ctx has ended, the next call fails too
+	snapshot, err := catalogs.Snapshot(ctx)
+	if err != nil {
+		err = fmt.Errorf("stopped while loading %s: %w", unfinished(catalogs, sources), ctx.Err())
+		_ = catalogs.Close() // cancels the loads; one that is stuck in a read cannot be helped
+		return nil, err
+	}
+	return &Catalogs{Snapshot: snapshot, cache: catalogs}, nil
+}
+
+// unfinished names the catalogs that have neither content nor an error yet.
+func unfinished(catalogs *cache.Cache, sources map[entity.CatalogKey]*onceSource) string {
+	var names []string
+	for _, key := range slices.SortedFunc(maps.Keys(sources), entity.CatalogKey.Compare) {
+		if status, _ := catalogs.Status(key); status.Catalog == nil && status.Err == nil {
+			names = append(names, key.String())
+		}
+	}
+	return strings.TrimSpace("catalogs " + strings.Join(names, ", "))
+}
+
+// RunWithDetails is [cache.Cache.RunWithDetails] on c.Snapshot, which it
+// replaces with the last snapshot. It must not be called concurrently.
+func (c *Catalogs) RunWithDetails(ctx context.Context, job func(*cache.Snapshot) []*entity.Bundle) error {
+	snapshot, err := c.cache.RunWithDetails(ctx, c.Snapshot, job)
+	if snapshot != nil {
+		c.Snapshot = snapshot
+	}
+	return err
+}
+
+// Progress is the state of a catalog that is still loading.
+type Progress struct {
+	Key entity.CatalogKey
+	// Done and Total count the bytes of an image that is being pulled. Otherwise they are zero.
+	Done, Total int64
+}
+
+// Progress returns the catalogs that have not finished loading, sorted by key.
+func (l *Loader) Progress() []Progress {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var list []Progress
+	for key, source := range l.loading {
+		if !source.finished.Load() {
+			list = append(list, Progress{Key: key, Done: source.done.Load(), Total: source.total.Load()})
+		}
+	}
+	slices.SortFunc(list, func(a, b Progress) int { return a.Key.Compare(b.Key) })
+	return list
+}

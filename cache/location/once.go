@@ -1,0 +1,48 @@
+package location
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/opsolve/opsolve/cache"
+	"github.com/opsolve/opsolve/entity"
+)
+
+// A onceSource remembers the outcome of a source's load, so that several
+// catalogs and several calls of [Loader.Load] can share that load.
+type onceSource struct {
+	source cache.Source
+
+	once    sync.Once
+	catalog *entity.Catalog
+	err     error
+
+	finished    atomic.Bool
+	done, total atomic.Int64 // see Progress
+}
+
+// Load remembers an interrupted load too, since a pipe cannot be read from its start again.
+func (s *onceSource) Load(ctx context.Context) (*entity.Catalog, error) {
+	s.once.Do(func() {
+		defer s.finished.Store(true)
+		s.catalog, s.err = s.source.Load(ctx)
+	})
+	return s.catalog, s.err
+}
+
+// Timing implements [cache.TimedSource].
+func (s *onceSource) Timing() cache.Timing {
+	if timed, ok := s.source.(cache.TimedSource); ok {
+		return timed.Timing()
+	}
+	return cache.Timing{}
+}
+
+// LoadDetails implements [cache.DetailSource].
+func (s *onceSource) LoadDetails(ctx context.Context, catalog *entity.Catalog, bundles []*entity.Bundle) (*entity.Catalog, error) {
+	if detailed, ok := s.source.(cache.DetailSource); ok {
+		return detailed.LoadDetails(ctx, catalog, bundles)
+	}
+	return catalog, nil
+}
