@@ -1,0 +1,190 @@
+package live
+
+import (
+	"slices"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/opsolve/opsolve/resolver/manifest"
+)
+
+// A querySet is a list of queries with no repeats.
+type querySet struct {
+	list []query
+	seen map[query]bool
+}
+
+func (s *querySet) add(queries ...query) {
+	if s.seen == nil {
+		s.seen = map[query]bool{}
+	}
+	for _, q := range queries {
+		if !s.seen[q] {
+			s.seen[q] = true
+			s.list = append(s.list, q)
+		}
+	}
+}
+
+func (s *querySet) addNamed(r resource, name string) {
+	if name != "" { // the query would list every object
+		s.add(r.named("", name))
+	}
+}
+
+// addRequirements adds the CRDs, APIServices and accounts that a CSV needs.
+func (s *querySet) addRequirements(csv *v1alpha1.ClusterServiceVersion) {
+	for _, crd := range csv.GetAllCRDDescriptions() {
+		s.addNamed(crds, crd.Name)
+	}
+	for _, service := range csv.GetAllAPIServiceDescriptions() {
+		s.addNamed(apiServices, service.GetName())
+	}
+	s.add(serviceAccounts.in(csv.Namespace))
+}
+
+// addPods adds what shows why a Pod of a namespace does not run, and the
+// mirror sets, which may explain why its image cannot be pulled.
+func (s *querySet) addPods(namespace string) {
+	s.add(pods.in(namespace), events.in(namespace).withFields("type="+corev1.EventTypeWarning))
+	s.add(digestMirrorSets.in(""), tagMirrorSets.in(""), contentSourcePolicies.in(""))
+}
+
+// requirementQueries returns what package lifecycle reads to check the CSVs that are not yet installed.
+func (o Options) requirementQueries(objects *manifest.Objects) []query {
+	var s querySet
+	undecided := []v1alpha1.ClusterServiceVersionPhase{v1alpha1.CSVPhaseNone, v1alpha1.CSVPhasePending, v1alpha1.CSVPhaseFailed}
+	for _, csv := range objects.CSVs {
+		if o.covers(csv.Namespace) && !csv.IsCopied() && slices.Contains(undecided, csv.Status.Phase) {
+			s.addRequirements(csv)
+			s.add(roles.in(csv.Namespace), roleBindings.in(csv.Namespace), clusterRoles.in(""), clusterRoleBindings.in(""))
+		}
+	}
+	return s.list
+}
+
+// evidenceQueries returns what could explain the objects that are unhealthy.
+// For a healthy cluster it returns nothing.
+func (o Options) evidenceQueries(objects *manifest.Objects) []query {
+	e := evidence{options: o, objects: objects}
+	e.forCatalogs()
+	e.forSubscriptions()
+	e.forInstallPlans()
+	e.forCSVs()
+	e.forGroups()
+	return e.list
+}
+
+type evidence struct {
+	querySet
+	options Options
+	objects *manifest.Objects
+}
+
+func (e *evidence) forCatalogs() {
+	visible := e.options.visibleFrom(e.options.Namespace)
+	for _, source := range e.objects.CatalogSources {
+		connection := source.Status.GRPCConnectionState
+		healthy := connection != nil && connection.LastObservedState == "READY" && source.Status.Reason == ""
+		if healthy || e.options.Namespace != "" && !slices.Contains(visible, source.Namespace) {
+			continue
+		}
+		e.addPods(source.Namespace)
+		if connection == nil && source.Status.Reason == "" {
+			e.addOLM()
+		}
+	}
+}
+
+func (e *evidence) forSubscriptions() {
+	for _, sub := range e.objects.Subscriptions {
+		has := func(condition v1alpha1.SubscriptionConditionType) bool {
+			return sub.Status.GetCondition(condition).Status == corev1.ConditionTrue
+		}
+		switch {
+		case has(v1alpha1.SubscriptionBundleUnpacking) || has(v1alpha1.SubscriptionBundleUnpackFailed):
+			e.addUnpacking(sub.Namespace)
+		case sub.Status.State == v1alpha1.SubscriptionStateNone && !has(v1alpha1.SubscriptionResolutionFailed):
+			e.addOLM()
+		}
+	}
+}
+
+// forInstallPlans skips the plans that no Subscription refers to, since old failed plans pile up.
+func (e *evidence) forInstallPlans() {
+	current := map[types.NamespacedName]bool{}
+	for _, sub := range e.objects.Subscriptions {
+		if ref := sub.Status.InstallPlanRef; ref != nil {
+			current[types.NamespacedName{Namespace: sub.Namespace, Name: ref.Name}] = true
+		}
+	}
+	for _, plan := range e.objects.InstallPlans {
+		phase := plan.Status.Phase
+		if phase == v1alpha1.InstallPlanPhaseNone {
+			e.addOLM()
+		}
+		if !current[types.NamespacedName{Namespace: plan.Namespace, Name: plan.Name}] || phase == v1alpha1.InstallPlanPhaseComplete {
+			continue
+		}
+		if slices.ContainsFunc(plan.Status.BundleLookups, func(l v1alpha1.BundleLookup) bool { return len(l.Conditions) > 0 }) {
+			e.addUnpacking(plan.Namespace)
+		}
+		if phase == v1alpha1.InstallPlanPhaseRequiresApproval {
+			continue
+		}
+		e.add(serviceAccounts.in(plan.Namespace)) // the plan may run as the group's account
+		for _, step := range plan.Status.Plan {
+			if step != nil && step.Resource.Kind == crds.kind {
+				e.addNamed(crds, step.Resource.Name)
+			}
+		}
+	}
+}
+
+func (e *evidence) forCSVs() {
+	for _, csv := range e.objects.CSVs {
+		if !e.options.covers(csv.Namespace) || csv.IsCopied() || csv.Status.Phase == v1alpha1.CSVPhaseSucceeded {
+			continue
+		}
+		e.addRequirements(csv)
+		e.add(deployments.in(csv.Namespace)) // their conditions include a ReplicaSet's failure to make Pods
+		e.addPods(csv.Namespace)
+		if csv.Status.Phase == v1alpha1.CSVPhaseNone {
+			e.addOLM()
+		}
+	}
+}
+
+func (e *evidence) forGroups() {
+	for _, group := range e.objects.OperatorGroups {
+		accountInDoubt := group.Spec.ServiceAccountName != "" && (group.Status.ServiceAccountRef == nil || len(group.Status.Conditions) > 0)
+		if e.options.covers(group.Namespace) && accountInDoubt {
+			e.add(serviceAccounts.in(group.Namespace))
+		}
+	}
+}
+
+// addUnpacking adds the Jobs that may be unpacking a bundle for a namespace. A Job runs
+// beside its bundle's CatalogSource, and a dependency may come from any visible one.
+func (e *evidence) addUnpacking(namespace string) {
+	visible := e.options.visibleFrom(namespace)
+	add := func(catalogNamespace string) {
+		if slices.Contains(visible, catalogNamespace) {
+			e.add(jobs.in(catalogNamespace))
+			e.addPods(catalogNamespace)
+		}
+	}
+	for _, source := range e.objects.CatalogSources {
+		add(source.Namespace)
+	}
+	for _, sub := range e.objects.Request(namespace).Subscriptions { // a tenant may not see their CatalogSources
+		add(sub.Spec.CatalogSourceNamespace)
+	}
+}
+
+// addOLM adds OLM's own Deployments, whose namespace differs between distributions.
+func (e *evidence) addOLM() {
+	e.add(deployments.in("").withFields("metadata.name=olm-operator"), deployments.in("").withFields("metadata.name=catalog-operator"))
+}

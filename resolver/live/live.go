@@ -1,0 +1,115 @@
+// Package live reads a running cluster through its API server: OLM's objects
+// with [Cluster.Read], and catalogs by port-forward with [Cluster.Catalogs].
+//
+// It only gets and lists, never reads a Secret, and connects to nothing but the
+// API server. The number of requests depends on what is unhealthy, not on the
+// number of namespaces. The ClusterRole in examples/rbac grants all that it needs.
+package live
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // kubectl accepts kubeconfigs that use it
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/opsolve/opsolve/internal/redact"
+)
+
+// A Cluster is a client of one API server. It is safe for concurrent use, and
+// holds nothing that needs closing.
+type Cluster struct {
+	config *rest.Config
+	client *rest.RESTClient
+}
+
+// A Kubeconfig selects a cluster as kubectl's flags do. The zero Kubeconfig is
+// the current context of $KUBECONFIG or ~/.kube/config or, in a Pod that has
+// neither, the Pod's own cluster.
+type Kubeconfig struct {
+	Path    string
+	Context string
+}
+
+// Open returns a client of the cluster that a kubeconfig selects. It makes no request.
+func Open(kubeconfig Kubeconfig) (*Cluster, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = kubeconfig.Path
+	rules.MigrationRules, rules.WarnIfAllMissing = nil, false // these would write a file and print
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: kubeconfig.Context}
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
+	switch {
+	case clientcmd.IsEmptyConfig(err):
+		return nil, ErrNoKubeconfig
+	case err != nil:
+		return nil, fmt.Errorf("the kubeconfig cannot be used: %w", redactedError{err})
+	}
+	return New(config)
+}
+
+// New returns a client of the cluster that config describes. It makes no request,
+// and does not modify config. If config sets no Timeout, a request gets one minute.
+func New(config *rest.Config) (*Cluster, error) {
+	if config == nil {
+		return nil, errors.New("the client configuration is nil")
+	}
+	// Responses are read as raw JSON, so the client needs to decode only a Status.
+	scheme := runtime.NewScheme()
+	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
+	config = rest.CopyConfig(config)
+	config.ContentConfig = rest.ContentConfig{
+		ContentType:          runtime.ContentTypeJSON,
+		NegotiatedSerializer: serializer.NewCodecFactory(scheme).WithoutConversion(),
+	}
+	config.Timeout = cmp.Or(config.Timeout, time.Minute)
+	config.QPS = cmp.Or(config.QPS, -1) // parallelRequests bounds the load instead
+	config.UserAgent = cmp.Or(config.UserAgent, "opsolve")
+	if config.WarningHandler == nil && config.WarningHandlerWithContext == nil {
+		config.WarningHandler = rest.NoWarnings{}
+	}
+
+	client, err := newClient(config)
+	if err != nil {
+		return nil, fmt.Errorf("the client configuration cannot be used: %w", redactedError{err})
+	}
+	return &Cluster{config: config, client: client}, nil
+}
+
+func newClient(config *rest.Config) (*rest.RESTClient, error) {
+	transport, err := rest.TransportFor(config)
+	if err != nil {
+		return nil, err
+	}
+	return rest.UnversionedRESTClientForConfigAndClient(config, &http.Client{Transport: transport, Timeout: config.Timeout, CheckRedirect: refuseRedirect})
+}
+
+// refuseRedirect keeps the credentials from being sent to another server.
+func refuseRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+// KubeVersion returns the version of the API server, such as "v1.34.3".
+func (c *Cluster) KubeVersion(ctx context.Context) (string, error) {
+	body, err := c.send(ctx, c.client.Get().AbsPath("/version"))
+	if err != nil {
+		return "", c.serverError(ctx, err)
+	}
+	var version struct {
+		GitVersion string `json:"gitVersion"`
+	}
+	if json.Unmarshal(body, &version) != nil || version.GitVersion == "" {
+		return "", c.serverError(ctx, errNotKubernetes)
+	}
+	return version.GitVersion, nil
+}
+
+// server returns the API server's URL, for messages.
+func (c *Cluster) server() string { return redact.URLs(c.config.Host) }
