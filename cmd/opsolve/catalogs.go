@@ -5,118 +5,142 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/spf13/pflag"
 
 	"github.com/opsolve/opsolve/cache"
-	"github.com/opsolve/opsolve/cache/configmap"
-	"github.com/opsolve/opsolve/cache/fbc"
-	"github.com/opsolve/opsolve/cache/registry"
+	"github.com/opsolve/opsolve/cache/location"
 	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/resolver/live"
 	"github.com/opsolve/opsolve/resolver/manifest"
 )
 
-const grpcScheme = "grpc://"
+var errNoCatalog = errors.New("no catalog was given: add --catalog NAMESPACE/NAME=LOCATION")
 
-// loadCatalogs loads the catalogs of --catalog and of the objects' CatalogSources,
-// and prints each failure. Files are always read, so that a bad one is never
-// missed. The others are left out unless their namespace is wanted.
-func (j *job) loadCatalogs(ctx context.Context, objects *manifest.Objects, wanted func(namespace string) bool) (*cache.Snapshot, error) {
-	locations, err := parseCatalogFlags(j.catalogs)
+// catalogFlags say where the content of catalogs comes from.
+type catalogFlags struct {
+	catalogs     []string
+	locations    location.Map // catalogs, parsed; a command may add to it
+	pullCatalogs bool
+	noCatalogs   bool
+}
+
+func (f *catalogFlags) add(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&f.catalogs, "catalog", nil,
+		"a catalog as `NAMESPACE/NAME=LOCATION`: a file, a folder, grpc://HOST:PORT, docker://IMAGE or oci://PATH (repeats)")
+	flags.BoolVar(&f.pullCatalogs, "pull-catalogs", false, "pull the image of each CatalogSource that has no --catalog")
+	flags.BoolVar(&f.noCatalogs, "no-catalogs", false, "read no catalogs except those of --catalog")
+}
+
+func (f *catalogFlags) parse() (err error) {
+	if f.pullCatalogs && f.noCatalogs {
+		return errors.New("--pull-catalogs and --no-catalogs contradict each other: drop one")
+	}
+	if f.locations, err = location.ParseMap(f.catalogs, entity.CatalogKey{}); err != nil {
+		return fmt.Errorf("--catalog %w", err)
+	}
+	return nil
+}
+
+// catalogInput says where the flags and the objects put each catalog that the
+// given namespaces can see. Nil namespaces mean every catalog.
+func (j *job) catalogInput(objects *manifest.Objects, namespaces []string) location.Input {
+	in := location.Input{Locations: j.locations, CatalogSources: objects.CatalogSources, Pods: objects.Pods, Namespaces: namespaces}
+	if len(namespaces) > 0 {
+		in.Namespaces = slices.Concat(namespaces, j.globalNamespaces())
+	}
+	if j.pullCatalogs {
+		in.Locations = in.Locations.WithImages(objects.CatalogSources)
+	}
+	if !j.noCatalogs {
+		in.ConfigMaps = objects.ConfigMaps
+		if j.live != nil {
+			in.Sources = j.live.Catalogs(objects)
+		}
+	}
+	return in
+}
+
+// selectedNamespaces returns the namespace of -n, or nil for all.
+func (j *job) selectedNamespaces() []string {
+	if j.namespace == "" {
+		return nil
+	}
+	return []string{j.namespace}
+}
+
+// loadCatalogs loads catalogs, and shows its progress. It fails only if ctx
+// ends: see reportUnreadable. A later call reuses what an earlier one loaded.
+func (j *job) loadCatalogs(ctx context.Context, in location.Input) (*location.Catalogs, error) {
+	if j.loader == nil {
+		options := location.Options{SkipObjects: !j.needs.inlineObjects, Advice: j.adviseOnMissing}
+		if j.timeout > 0 {
+			options.LoadTimeout = -1 // the user's limit replaces each source's
+		}
+		j.loader = location.NewLoader(options)
+	}
+	defer j.showProgress(func() string { return loadingText(j.loader.Progress()) })()
+	return j.loader.Load(ctx, in)
+}
+
+// reportUnreadable prints each catalog error that has not been printed yet. It
+// returns exitError if the snapshot has any.
+func (j *job) reportUnreadable(snapshot *cache.Snapshot) exitStatus {
+	if j.reported == nil {
+		j.reported = map[string]bool{}
+	}
+	status := exitOK
+	for _, source := range snapshot.Sources() {
+		if source.Err == nil {
+			continue
+		}
+		status = exitError
+		if message := source.Err.Error() + adviseOnUnreachable(source); !j.reported[message] {
+			j.reported[message] = true
+			j.complain(message)
+		}
+	}
+	return status
+}
+
+// readCatalogs loads all the catalogs that the flags name, for a command that
+// resolves no namespace. The status is exitError if one cannot be read.
+func (j *job) readCatalogs(ctx context.Context) (_ *location.Catalogs, _ exitStatus, err error) {
+	objects := new(manifest.Objects)
+	if j.hasObjects() {
+		j.needs.purpose = live.ForCatalogs
+		if objects, err = j.readObjects(ctx); err != nil {
+			return nil, exitError, err
+		}
+	}
+	catalogs, err := j.loadCatalogs(ctx, j.catalogInput(objects, j.selectedNamespaces()))
 	if err != nil {
-		return nil, err
+		return nil, exitError, err
 	}
-	var options cache.Options
-	if j.timeout > 0 {
-		options.LoadTimeout = -1 // the user's limit replaces the cache's
+	if len(catalogs.Snapshot.Sources()) == 0 {
+		return nil, exitError, errNoCatalog
 	}
-	catalogs := cache.New(options)
-	defer catalogs.Close() //nolint:errcheck // the snapshot holds all that was read
-
-	var keys []entity.CatalogKey
-	add := func(key entity.CatalogKey, source cache.Source) {
-		catalogs.Set(key, source)
-		keys = append(keys, key)
-	}
-	for key, location := range locations {
-		if !strings.HasPrefix(location, grpcScheme) || wanted(key.Namespace) {
-			add(key, sourceAt(location))
-		}
-	}
-	for _, source := range objects.CatalogSources {
-		key := entity.CatalogKey{Namespace: source.Namespace, Name: source.Name}
-		if _, given := locations[key]; !given && wanted(key.Namespace) {
-			add(key, sourceAmong(objects, source))
-		}
-	}
-
-	loading := func() string { return "loading " + stillLoading(catalogs, keys) }
-	stopProgress := j.showProgress(loading)
-	snapshot, err := catalogs.Snapshot(ctx)
-	stopProgress()
-	if err != nil {
-		return nil, fmt.Errorf("stopped while %s: %w", loading(), ctx.Err())
-	}
-	for _, status := range snapshot.Sources() {
-		if status.Err != nil {
-			j.complain(status.Err.Error())
-		}
-	}
-	return snapshot, nil
+	return catalogs, j.reportUnreadable(catalogs.Snapshot), nil
 }
 
-func parseCatalogFlags(flags []string) (map[entity.CatalogKey]string, error) {
-	locations := map[entity.CatalogKey]string{}
-	for _, flag := range flags {
-		name, location, _ := strings.Cut(flag, "=")
-		var key entity.CatalogKey
-		if key.UnmarshalText([]byte(name)) != nil || key.Namespace == "" || key.Name == "" || strings.Contains(key.Name, "/") || location == "" {
-			return nil, fmt.Errorf("--catalog %s: it is not of the form NAMESPACE/NAME=LOCATION", flag)
+// runWithDetails calls run, and calls it again whenever a gRPC catalog has
+// supplied more details, such as related images, of the bundles that run returns.
+// Only the last call's result counts, so run must print nothing.
+func (j *job) runWithDetails(ctx context.Context, catalogs *location.Catalogs, run func(*cache.Snapshot) ([]*entity.Bundle, error)) error {
+	var runErr error
+	err := catalogs.RunWithDetails(ctx, func(snapshot *cache.Snapshot) (bundles []*entity.Bundle) {
+		if bundles, runErr = run(snapshot); runErr != nil {
+			return nil
 		}
-		if strings.Contains(location, "://") && !strings.HasPrefix(location, grpcScheme) {
-			return nil, fmt.Errorf("--catalog %s: its location must be a file, a folder or grpc://HOST:PORT", flag)
-		}
-		if other, ok := locations[key]; ok && other != location {
-			return nil, fmt.Errorf("--catalog %s is given twice, as %s and as %s", key, min(other, location), max(other, location))
-		}
-		locations[key] = location
-	}
-	return locations, nil
-}
-
-func sourceAt(location string) cache.Source {
-	if address, ok := strings.CutPrefix(location, grpcScheme); ok {
-		return registry.New(address, registry.Options{})
-	}
-	return fbc.Path(location)
-}
-
-// sourceAmong returns the source of a CatalogSource that has no --catalog: its
-// ConfigMap, or else one that fails. An address in an object is never dialled.
-func sourceAmong(objects *manifest.Objects, source *v1alpha1.CatalogSource) cache.Source {
-	advice := fmt.Sprintf("add --catalog %s/%s=LOCATION, with a file, a folder or grpc://HOST:PORT", source.Namespace, source.Name)
-	if name := source.Spec.ConfigMap; name != "" && source.Spec.SourceType != v1alpha1.SourceTypeGrpc {
-		for _, configMap := range objects.ConfigMaps {
-			if configMap.Namespace == source.Namespace && configMap.Name == name {
-				return configmap.New(configMap)
-			}
-		}
-		advice = "add its ConfigMap " + name + " with -f, or " + advice
-	}
-	return cache.SourceFunc(func(context.Context) (*entity.Catalog, error) {
-		return nil, errors.New("its content was not given: " + advice)
+		return bundles
 	})
-}
-
-// stillLoading names the catalogs that have neither content nor an error yet.
-func stillLoading(catalogs *cache.Cache, keys []entity.CatalogKey) string {
-	var names []string
-	for _, key := range keys {
-		if status, _ := catalogs.Status(key); status.Catalog == nil && status.Err == nil {
-			names = append(names, key.String())
-		}
+	switch {
+	case runErr != nil:
+		return runErr
+	case err != nil && ctx.Err() != nil:
+		return fmt.Errorf("stopped while fetching the details of bundles: %w", ctx.Err())
+	case err != nil:
+		j.complain("warning: " + err.Error())
 	}
-	slices.Sort(names)
-	return strings.TrimSpace("catalogs " + strings.Join(names, ", "))
+	return nil
 }

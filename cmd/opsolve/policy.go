@@ -19,12 +19,12 @@ func addPolicyFlags(flags *pflag.FlagSet) *policyFlags {
 	p := new(policyFlags)
 	flags.BoolVar(&p.Adopt, "adopt", false, "link a Subscription that has no CSV to the one unlinked CSV of its package")
 	flags.BoolVar(&p.Isolate, "isolate", false, "resolve the rest of a namespace when some Subscriptions or catalogs fail")
-	flags.StringArrayVar(&p.pins, "pin", nil, "take no new bundle outside `PACKAGE=RANGE`, such as 'etcd=<0.10.0' (repeats)")
-	flags.StringSliceVar(&p.Deny, "deny", nil, "take no new bundle of `PACKAGE` (repeats)")
-	flags.StringSliceVar(&p.Prefer, "prefer", nil, "put `PACKAGE` before other providers from catalogs (repeats)")
-	flags.StringVar(&p.KubeVersion, "kube-version", "", "take no new bundle that needs a Kubernetes above `VERSION`")
-	flags.StringVar(&p.OpenShiftVersion, "openshift-version", "", "take no new bundle that does not run on OpenShift `VERSION`")
-	flags.BoolVar(&p.InstallModes, "install-modes", false, "take no new bundle that does not support the OperatorGroup's install mode")
+	flags.StringArrayVar(&p.pins, "pin", nil, "select no new bundle outside `PACKAGE=RANGE`, such as 'etcd=<0.10.0' (repeats)")
+	flags.StringSliceVar(&p.Deny, "deny", nil, "select no new bundle of `PACKAGE` (repeats)")
+	flags.StringSliceVar(&p.Prefer, "prefer", nil, "prefer `PACKAGE` to other providers in the catalogs (repeats)")
+	flags.StringVar(&p.KubeVersion, "kube-version", "", "select no new bundle that needs a Kubernetes above `VERSION`")
+	flags.StringVar(&p.OpenShiftVersion, "openshift-version", "", "select no new bundle that does not run on OpenShift `VERSION`")
+	flags.BoolVar(&p.InstallModes, "install-modes", false, "select no new bundle that does not support the OperatorGroup's install mode")
 	flags.BoolVar(&p.ReuseCopied, "reuse-copied", false, "let a CSV that was copied from another namespace meet requirements")
 	return p
 }
@@ -36,7 +36,7 @@ func (p *policyFlags) policy() (resolver.Policy, error) {
 	for _, pin := range p.pins {
 		pkg, versions, ok := strings.Cut(pin, "=")
 		if !ok || pkg == "" || strings.ContainsAny(pkg, "<>! ") {
-			return policy, fmt.Errorf("--pin %s: it is not of the form PACKAGE=RANGE, such as 'etcd=<0.10.0'", pin)
+			return policy, fmt.Errorf("--pin %s: want the form PACKAGE=RANGE, such as 'etcd=<0.10.0'", pin)
 		}
 		if other, ok := policy.Pin[pkg]; ok && other != versions {
 			return policy, fmt.Errorf("--pin %s is given twice: put both in one range, such as '>=1.0.0 <2.0.0'", pkg)

@@ -13,6 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/term"
+
+	"github.com/opsolve/opsolve/cache/location"
+	"github.com/opsolve/opsolve/entity"
 )
 
 func TestOnlyATerminalGetsColorAndProgress(t *testing.T) {
@@ -122,4 +125,11 @@ func TestOddTextStaysText(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestLoadingText(t *testing.T) {
+	a, b := entity.CatalogKey{Namespace: "olm", Name: "a"}, entity.CatalogKey{Namespace: "olm", Name: "b"}
+	assert.Equal(t, "loading catalogs olm/a, olm/b", loadingText([]location.Progress{{Key: a}, {Key: b}}))
+	assert.Equal(t, "[=====               ] 100 of 400 MB, pulling olm/a, olm/b",
+		loadingText([]location.Progress{{Key: a, Done: 100e6, Total: 100e6}, {Key: b, Total: 300e6}}))
 }

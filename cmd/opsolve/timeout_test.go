@@ -1,11 +1,13 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -56,6 +58,49 @@ func TestTimeoutSaysWhatItWasDoing(t *testing.T) {
 			assert.Empty(t, got.stdout)
 			assert.Contains(t, got.stderr, "timed out after --timeout")
 			assert.Contains(t, got.stderr, test.doing)
+		})
+	}
+}
+
+// A blockedWriter is a pipe that nobody reads. It calls reached on each write.
+type blockedWriter struct {
+	release <-chan struct{}
+	reached func()
+}
+
+func (w blockedWriter) Write([]byte) (int, error) {
+	w.reached()
+	<-w.release
+	return 0, io.ErrClosedPipe
+}
+
+func TestBlockedOutputDoesNotKeepTheCommandRunning(t *testing.T) {
+	for name, test := range map[string]struct {
+		line                 string
+		signal, stderrBlocks bool
+		says                 string
+	}{
+		"a timeout":               {line: "resolve --timeout 1m" + demoCatalog + install, says: "timed out after --timeout 1m0s: stopped while writing the output"},
+		"a signal":                {line: "packages" + demoCatalog, signal: true, says: "stopped while writing the output"},
+		"a timeout, both blocked": {line: "resolve --timeout 1m" + demoCatalog + install, stderrBlocks: true},
+		"a signal, both blocked":  {line: "resolve --catalog olm/main=gone" + install, signal: true, stderrBlocks: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				ctx, signal := context.WithCancel(t.Context())
+				defer signal()
+				blocked := blockedWriter{release: t.Context().Done(), reached: func() {}}
+				if test.signal {
+					blocked.reached = signal
+				}
+				var stderr strings.Builder
+				c := console{stdout: blocked, stderr: &stderr}
+				if test.stderrBlocks {
+					c.stderr = blocked
+				}
+				assert.Equal(t, exitError, run(ctx, strings.Fields(test.line), c))
+				assert.Contains(t, stderr.String(), test.says)
+			})
 		})
 	}
 }

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"errors"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/opsolve/opsolve/cache"
+	"github.com/opsolve/opsolve/cache/location"
+	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/printable"
+	"github.com/opsolve/opsolve/resolver/live"
+)
+
+// catalogFlag returns a --catalog flag that can be pasted into a shell.
+func catalogFlag(key entity.CatalogKey, l location.Location) string {
+	return "--catalog " + shellescape.Quote(printable.Line(key.String()+"="+l.String()))
+}
+
+// flagForMissing returns the flag that supplies a catalog, with its image if that is known.
+func flagForMissing(e *location.NotGivenError) string {
+	if e.Image != "" {
+		return catalogFlag(e.Key, e.Image)
+	}
+	return catalogFlag(e.Key, "LOCATION")
+}
+
+// adviseOnMissing says which flags would supply a catalog whose content was not given.
+func (j *job) adviseOnMissing(e *location.NotGivenError) string {
+	flag := flagForMissing(e)
+	switch {
+	case j.noCatalogs:
+		return "--no-catalogs is set; drop it, or add " + flag
+	case e.RunningImage != "":
+		return "add --pull-catalogs, or " + flag + " (the cluster runs " + e.RunningImage.String() + ")"
+	case e.Image != "":
+		return "add --pull-catalogs, or " + flag
+	case e.ConfigMap != "":
+		return "add its ConfigMap " + e.ConfigMap + " with -f, or add " + flag
+	case e.Address != "":
+		return "the cluster reads it from " + e.Address + "; forward a local port to that server and add " +
+			catalogFlag(e.Key, "grpc://localhost:PORT") + ", or give its files or image as the location"
+	default:
+		return "add " + flag + ", with a file, a folder, grpc://HOST:PORT or docker://IMAGE"
+	}
+}
+
+// adviseOnUnreachable returns what to add to the error of a live catalog that this user cannot reach.
+func adviseOnUnreachable(source cache.Status) string {
+	if _, forbidden := errors.AsType[*live.ForbiddenError](source.Err); forbidden || errors.Is(source.Err, live.ErrNotAService) {
+		return "; to read it another way, add " + catalogFlag(source.Key, "LOCATION")
+	}
+	return ""
+}
+
+// catalogErrorShortener cuts the cause from each catalog error in a text. The
+// causes are printed once on standard error, and not again for every namespace.
+func catalogErrorShortener(snapshot *cache.Snapshot) *strings.Replacer {
+	var pairs []string
+	for _, source := range snapshot.Sources() {
+		if source.Err == nil {
+			continue
+		}
+		short := "catalog " + source.Key.String() + " cannot be read"
+		if missing, ok := errors.AsType[*location.NotGivenError](source.Err); ok {
+			short += " without " + flagForMissing(missing)
+		}
+		pairs = append(pairs, printable.Line(source.Err.Error()), printable.Line(short))
+	}
+	return strings.NewReplacer(pairs...)
+}

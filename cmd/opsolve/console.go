@@ -1,0 +1,96 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/opsolve/opsolve/internal/printable"
+	"github.com/opsolve/opsolve/internal/redact"
+)
+
+// A console is where a run reads and writes.
+type console struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	color          bool // whether stdout may have colour
+	interactive    bool // whether stderr may have progress
+}
+
+func newConsole(stdin, stdout, stderr *os.File) console {
+	terminal := func(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
+	return console{
+		stdin:       stdin,
+		stdout:      stdout,
+		stderr:      stderr,
+		color:       terminal(stdout) && os.Getenv("NO_COLOR") == "",
+		interactive: terminal(stderr),
+	}
+}
+
+// print writes a result to standard output.
+func (c console) print(text string) error {
+	_, err := io.WriteString(c.stdout, text)
+	return err
+}
+
+// complain writes an error or a warning to standard error, as one line with no credential.
+func (c console) complain(message string) {
+	fmt.Fprintln(c.stderr, "opsolve:", printable.Line(redact.URLs(message)))
+}
+
+// until returns a console whose writes do not block for long once ctx has ended.
+func (c console) until(ctx context.Context) console {
+	c.stdout = &interruptibleWriter{ctx: ctx, writer: c.stdout}
+	c.stderr = &interruptibleWriter{ctx: ctx, writer: c.stderr}
+	return c
+}
+
+// writeGrace is how long a write may take after its context has ended. It lets
+// the message that says why the command stopped get out.
+const writeGrace = 500 * time.Millisecond
+
+// An interruptibleWriter abandons a write that is blocked, as on a full pipe, when its context ends.
+type interruptibleWriter struct {
+	ctx       context.Context
+	writer    io.Writer
+	abandoned atomic.Bool // a write is still blocked, so no other may start
+}
+
+func (w *interruptibleWriter) Write(p []byte) (int, error) {
+	if !w.abandoned.Load() {
+		var n int
+		var err error
+		done := make(chan struct{})
+		go func(p []byte) {
+			defer close(done)
+			n, err = w.writer.Write(p)
+		}(bytes.Clone(p)) // the write may outlive this call
+		if w.wait(done) {
+			return n, err
+		}
+		w.abandoned.Store(true)
+	}
+	return 0, fmt.Errorf("stopped while writing the output: %w", w.ctx.Err())
+}
+
+// wait reports whether done was closed in time.
+func (w *interruptibleWriter) wait(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	case <-w.ctx.Done():
+	}
+	select {
+	case <-done:
+		return true
+	case <-time.After(writeGrace):
+		return false
+	}
+}

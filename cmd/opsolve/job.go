@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/opsolve/opsolve/cache/location"
+	"github.com/opsolve/opsolve/resolver/live"
+)
+
+// A job is one run of a command, with the flags that all commands share.
+type job struct {
+	console
+	// needs is set by the command, before it reads any input.
+	needs needs
+
+	objectFlags
+	catalogFlags
+	globalFlag *[]string
+	namespace  string
+	output     string
+	timeout    time.Duration
+
+	live   *live.Cluster    // set once objects have been read from a live cluster
+	loader *location.Loader // set once catalogs have been loaded
+	// reported holds the catalog errors that have been printed.
+	reported map[string]bool
+}
+
+// needs say what input a command reads. The zero value suits resolve.
+type needs struct {
+	purpose          live.Purpose // selects the kinds to read from a live cluster
+	clusterByDefault bool         // with no -f, read the live cluster
+	copiedCSVs       bool
+	inlineObjects    bool // keep the manifests that catalogs hold inline
+}
+
+// command adds the shared flags to cmd, and makes it run do. An exitStatus from
+// do becomes the exit status, and any other error is printed.
+func (j *job) command(cmd *cobra.Command, outputs []string, do func(ctx context.Context, args []string) error) *cobra.Command {
+	flags := cmd.Flags()
+	j.objectFlags.add(flags)
+	j.catalogFlags.add(flags)
+	flags.StringVarP(&j.namespace, "namespace", "n", "", "only this `NAMESPACE`, which is also the default for objects that name none")
+	flags.StringVarP(&j.output, "output", "o", outputText, "the `FORMAT`: "+strings.Join(outputs, ", "))
+	flags.DurationVar(&j.timeout, "timeout", 0, "give up after this `DURATION`, such as 30s")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(outputs, cobra.ShellCompDirectiveNoFileComp)))
+
+	if cmd.Args == nil {
+		cmd.Args = flagsOnly
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !slices.Contains(outputs, j.output) {
+			return fmt.Errorf("--output %s: %s prints %s", j.output, cmd.Name(), strings.Join(outputs, ", "))
+		}
+		if err := j.checkFlags(); err != nil {
+			return err
+		}
+		if j.timeout == 0 {
+			return do(cmd.Context(), args)
+		}
+		ctx, cancel := context.WithTimeout(cmd.Context(), j.timeout)
+		defer cancel()
+		j.console = j.until(ctx)
+		err := do(ctx, args)
+		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
+			err = fmt.Errorf("timed out after --timeout %s: %w", j.timeout, err)
+		}
+		return j.report(err) // here, so that the timeout also covers a blocked standard error
+	}
+	return cmd
+}
+
+// checkFlags finds mistakes in the shared flags before any slow work begins.
+func (j *job) checkFlags() error {
+	if j.timeout < 0 {
+		return fmt.Errorf("--timeout %s: must not be negative", j.timeout)
+	}
+	if err := j.objectFlags.check(); err != nil {
+		return err
+	}
+	return j.catalogFlags.parse()
+}
+
+// globalNamespaces is never nil, since the library takes nil for its default.
+func (j *job) globalNamespaces() []string { return append([]string{}, *j.globalFlag...) }
+
+func flagsOnly(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("%s takes only flags, but got %q: give cluster objects with -f, and catalogs with --catalog", cmd.Name(), args[0])
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/opsolve/opsolve/resolver/live"
+	"github.com/opsolve/opsolve/resolver/manifest"
+)
+
+var errNoObjects = errors.New("no cluster objects were given: add -f PATH, -f - for standard input, or --cluster")
+
+// objectFlags say where the cluster's objects come from.
+type objectFlags struct {
+	files      []string
+	cluster    bool
+	kubeconfig live.Kubeconfig
+}
+
+func (f *objectFlags) add(flags *pflag.FlagSet) {
+	flags.StringArrayVarP(&f.files, "filename", "f", nil, "cluster objects: the `PATH` of a YAML or JSON file, a folder, a must-gather or an archive, or - (repeats)")
+	flags.BoolVar(&f.cluster, "cluster", false, "read objects and catalogs from the live cluster of the kubeconfig")
+	flags.StringVar(&f.kubeconfig.Path, "kubeconfig", "", "the kubeconfig `FILE` to use; implies --cluster")
+	flags.StringVar(&f.kubeconfig.Context, "context", "", "the `NAME` of the kubeconfig context to use; implies --cluster")
+}
+
+func (f *objectFlags) check() error {
+	switch {
+	case slices.Contains(f.files, ""):
+		return errors.New("-f has an empty path")
+	case len(f.files) > 0 && f.askForCluster():
+		return errors.New("objects come from -f or from a live cluster, not both: drop -f, or drop --cluster, --kubeconfig and --context")
+	default:
+		return nil
+	}
+}
+
+func (f *objectFlags) askForCluster() bool { return f.cluster || f.kubeconfig != live.Kubeconfig{} }
+
+// hasObjects reports whether the flags name any source of objects.
+func (f *objectFlags) hasObjects() bool { return len(f.files) > 0 || f.askForCluster() }
+
+// readObjects reads the files of -f or the live cluster, and prints warnings about them.
+func (j *job) readObjects(ctx context.Context) (objects *manifest.Objects, err error) {
+	stopProgress := func() {}
+	if !slices.Contains(j.files, "-") { // the user may be typing
+		stopProgress = j.showProgress(func() string { return "reading cluster objects" })
+	}
+	switch {
+	case len(j.files) > 0:
+		objects, err = manifest.Read(ctx, manifest.Options{Namespace: j.namespace, Stdin: j.stdin}, j.files...)
+	case j.askForCluster() || j.needs.clusterByDefault:
+		objects, err = j.readLiveObjects(ctx)
+	default:
+		err = errNoObjects
+	}
+	stopProgress()
+	if err != nil {
+		if ctx.Err() != nil {
+			err = fmt.Errorf("stopped while reading cluster objects: %w", err)
+		}
+		return nil, err
+	}
+
+	for _, warning := range objects.Warnings {
+		j.complain("warning: " + warning)
+	}
+	if j.live != nil && j.needs.purpose != live.ForDiagnosis { // a diagnosis lists these itself
+		for _, unread := range objects.Unread {
+			j.complain("warning: the answer may be incomplete: " + unread.Reason)
+		}
+	}
+	return objects, nil
+}
+
+func (j *job) readLiveObjects(ctx context.Context) (*manifest.Objects, error) {
+	cluster, err := live.Open(j.kubeconfig)
+	if errors.Is(err, live.ErrNoKubeconfig) {
+		return nil, fmt.Errorf("%w: log in to one, add --kubeconfig FILE or --context NAME, or give objects with -f", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	j.live = cluster
+	objects, err := cluster.Read(ctx, live.Options{
+		Purpose:          j.needs.purpose,
+		Namespace:        j.namespace,
+		GlobalNamespaces: j.globalNamespaces(),
+		CopiedCSVs:       j.needs.copiedCSVs,
+	})
+	if _, forbidden := errors.AsType[*live.ForbiddenError](err); forbidden && j.namespace == "" {
+		err = fmt.Errorf("%w: if you have rights in one namespace, add -n NAMESPACE", err)
+	}
+	return objects, err
+}
