@@ -15,7 +15,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/opsolve/opsolve/resolver/manifest"
 )
+
+type namespacePlan = manifest.NamespacePlan
 
 func runPlan(t *testing.T, objects string, args ...string) (stdout, stderr string, status exitStatus) {
 	var out, complaints strings.Builder
@@ -64,7 +68,7 @@ func TestPlanCommand(t *testing.T) {
 		"a CSV alone":                {csv, []string{"--kube-version", "v1.34.3", "-o", "json"}, exitOK, []string{"minKubeVersion (1.99.0) > server version (1.34.3)"}},
 		"a CSV that does not decode": {strings.Replace(csv, "minKubeVersion: 1.99.0", "version: latest", 1), nil, exitOK, []string{`Failed: the CSV cannot be read: field "spec.version"`}},
 		"a named group alone":        {group, []string{"-n", "demo"}, exitOK, []string{"updateStatus OperatorGroup group"}},
-		"a conflict":                 {group + subscription("a", `channel: "\e[2J"`), nil, exitProblems, []string{"ResolutionFailed stands on Subscription a\n"}},
+		"a conflict":                 {group + subscription("a", `channel: "\e[2J"`), nil, exitProblems, []string{"ResolutionFailed is set on Subscription a\n"}},
 		"no OperatorGroup":           {subscription("a", ""), nil, exitProblems, []string{"namespace demo has no OperatorGroup"}},
 		"an unread catalog":          {both + object("v1alpha1", "CatalogSource", "own", ""), nil, exitError, []string{"ResolutionFailed=True", "--catalog demo/own="}},
 		"a bad time":                 {both, []string{"--now", "noon"}, exitError, []string{"--now noon: it is not a time"}},

@@ -1,4 +1,4 @@
-// Embed resolves the demo in a few lines. Run it from the repository's root.
+// Embed resolves the demo namespace in a few lines. Run it from the repository's root.
 package main
 
 import (

@@ -1,5 +1,5 @@
-// Recovery shows a catalog fail and come back. The cache notices by itself and
-// tells its subscriber, and the error goes with its cause.
+// Recovery shows a catalog that fails and comes back. The cache retries by
+// itself and notifies its subscriber, and the next resolution succeeds.
 package main
 
 import (
@@ -19,7 +19,7 @@ import (
 	"github.com/opsolve/opsolve/resolver"
 )
 
-// A server is a source that can be down.
+// A server is a catalog source that fails until it is up.
 type server struct{ up atomic.Bool }
 
 func (s *server) Load(context.Context) (*entity.Catalog, error) {
@@ -33,7 +33,7 @@ func (s *server) Load(context.Context) (*entity.Catalog, error) {
 			Package:    "etcd",
 			Name:       "etcd.v1.0.0",
 			Image:      "registry.example/etcd-bundle:1.0.0",
-			Properties: []entity.Property{{Type: entity.PropertyPackage, Value: []byte(`{"packageName": "etcd", "version": "1.0.0"}`)}},
+			Properties: []entity.Property{entity.PackageProperty("etcd", "1.0.0")},
 		}},
 	}), nil
 }

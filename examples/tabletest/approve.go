@@ -1,5 +1,5 @@
-// Package tabletest is a piece of a controller, with a table-driven test that
-// uses package resolvertest.
+// Package tabletest shows how to test a controller's logic with package
+// resolvertest. The logic is in this file, and its table-driven test beside it.
 package tabletest
 
 import (
@@ -22,7 +22,8 @@ const (
 	Alert   Decision = "alert"
 )
 
-// Decide approves a namespace's changes unless they bring an operator that nobody asked for.
+// Decide approves a namespace's changes unless they install a dependency, which
+// needs a review. It retries when a catalog is down, and alerts on a conflict.
 func Decide(ctx context.Context, r *resolver.Resolver, request resolver.Request) Decision {
 	result, err := r.Resolve(ctx, request)
 	_, outage := errors.AsType[*cache.SourceError](err)

@@ -13,7 +13,7 @@ import (
 type Action struct {
 	Verb Verb `json:"verb"`
 	// Object is the whole object as it should be, with its apiVersion and kind.
-	// It is the caller's to modify, and is a controller-runtime client.Object.
+	// The caller may modify it. It satisfies controller-runtime's client.Object.
 	Object interface {
 		metav1.Object
 		runtime.Object
@@ -27,15 +27,16 @@ type Verb string
 
 // The verbs.
 const (
-	Create       Verb = "create"       // the status is dropped, and comes in a later answer
+	Create       Verb = "create"       // the API server drops the status, which a later action writes
 	Update       Verb = "update"       // changes only annotations: patch those, to keep fields that the Go types lack
-	UpdateStatus Verb = "updateStatus" // the status alone
+	UpdateStatus Verb = "updateStatus" // changes only the status
 	Delete       Verb = "delete"       // use the object's UID and resourceVersion as preconditions
 )
 
 // NeedsLiveRead reports whether the actions create or delete an InstallPlan.
 // Make such writes only if they were decided on objects just read from the API
-// server: a stale list can give a plan a dead owner, or hide a plan that exists.
+// server: a stale list can make a deleted Subscription the owner of a plan, or
+// hide a plan that exists.
 func NeedsLiveRead(actions []Action) bool {
 	return slices.ContainsFunc(actions, func(a Action) bool {
 		_, isPlan := a.Object.(*v1alpha1.InstallPlan)

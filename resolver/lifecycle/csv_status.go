@@ -7,6 +7,7 @@ import (
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
+	"github.com/opsolve/opsolve/internal/olmrules"
 	"github.com/opsolve/opsolve/resolver/internal/csvcheck"
 )
 
@@ -43,14 +44,10 @@ func (p *csvPass) membershipStatus(m csvcheck.Membership) *csvStatus {
 			"csv created in namespace with multiple operatorgroups, can't pick one automatically: want one, found %s", p.groupNames())
 	case csvcheck.TargetsUnchecked:
 		return csvPending(v1alpha1.CSVReasonRequirementsUnknown,
-			"requirements not yet checked: OperatorGroup %s: its selector is unchecked: no Namespace was observed", m.Group.Name)
+			"requirements not yet checked: OperatorGroup %s: %v", m.Group.Name, olmrules.ErrTargetsUnknown)
 	case csvcheck.NoTargets:
-		cause := "its selector is not a valid label selector"
-		if defect := m.Targets.Defect; defect.Kind == csvcheck.NothingSelected {
-			cause = "want a namespace labelled " + defect.Value + ", found none"
-		}
 		return csvFailed(v1alpha1.CSVReasonNoTargetNamespaces,
-			"no targetNamespaces are matched operatorgroups namespace selection: OperatorGroup %s: %s", m.Group.Name, cause)
+			"no targetNamespaces are matched operatorgroups namespace selection: OperatorGroup %s: %v", m.Group.Name, m.Targets.Defect.Err)
 	case csvcheck.UnsupportedMode:
 		return csvFailed(v1alpha1.CSVReasonUnsupportedOperatorGroup, "%v: OperatorGroup %s targets %s, and the CSV supports %s",
 			m.Modes.Err, m.Group.Name, targetsText(m.Targets.Namespaces), shortList(m.Modes.Supported))

@@ -1,6 +1,6 @@
 // Package lifecycle decides what a controller should write next.
 //
-// It has two halves that can be used apart. [Subscriptions] decides for
+// It has two halves that can be used separately. [Subscriptions] decides for
 // Subscriptions and InstallPlans, the work of OLM's catalog operator. [CSVs]
 // decides for ClusterServiceVersions and OperatorGroups, the first phases of
 // its olm-operator. Each takes what a controller observed in one namespace and
@@ -15,8 +15,8 @@
 // # Stale objects
 //
 // An update carries the resourceVersion that was observed, so the API server
-// refuses one that was decided on a stale object. Nothing guards the creation
-// or deletion of an InstallPlan in that way. When [NeedsLiveRead] reports such
-// an answer, read the objects from the API server, not from a cache, resolve
-// and ask again, and make the writes of that second answer.
+// refuses one that was decided on a stale object. It cannot check the
+// creation or deletion of an InstallPlan in that way. When [NeedsLiveRead]
+// reports such an answer, discard it. Read the objects from the API server
+// instead of a cache, resolve and ask again, and make the second answer's writes.
 package lifecycle

@@ -9,18 +9,19 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/opsolve/opsolve/internal/olmrules"
 	"github.com/opsolve/opsolve/resolver"
 )
 
-// SubscriptionInput is what a controller observed in one namespace, and how it
-// resolved.
+// SubscriptionInput is what a controller observed in one namespace, and the
+// resolution of that namespace.
 type SubscriptionInput struct {
-	// Request is what was resolved, and Result is its answer. Pass on a Result
-	// that came with an error too: that is how failures reach the conditions.
+	// Request is what was resolved, and Result is its answer. Give the Result
+	// even if it came with an error: that is how failures reach the conditions.
 	Request resolver.Request
 	Result  *resolver.Result
 
-	// InstallPlans are all those of the namespace.
+	// InstallPlans are all of the namespace's plans.
 	InstallPlans []*v1alpha1.InstallPlan
 
 	// Unpacked holds, by image, the outcomes of the plans' [PendingLookups].
@@ -46,9 +47,8 @@ func Subscriptions(in SubscriptionInput, now time.Time) []Action {
 	p.link()
 	p.schedule()
 
-	// Should the writes stop part way, it is best that a Subscription names its
-	// plan before the plan can run, and that a new plan exists before the one
-	// that it replaces is gone.
+	// The writes may stop part way. In this order, a Subscription names its plan
+	// before the plan can run, and a new plan exists before the old one is deleted.
 	advanced := p.advancePlans()
 	return slices.Concat(p.updateSubscriptions(), p.createPlans(), advanced, p.deletePlans())
 }
@@ -58,44 +58,46 @@ type subscriptionPass struct {
 	SubscriptionInput
 	now metav1.Time
 
-	subs       []*subscriber // by name
-	subsByName map[string]*subscriber
-	plans      []*v1alpha1.InstallPlan // oldest first, less those being deleted
-	csvs       map[string]*v1alpha1.ClusterServiceVersion
+	subs       []*subscription // by name
+	subsByName map[string]*subscription
+	plans      []*v1alpha1.InstallPlan           // oldest first, without those being deleted
+	csvs       []*v1alpha1.ClusterServiceVersion // without copies
+	chains     olmrules.Chains                   // of csvs
 
-	// relinked means that a Subscription was found to have a CSV which the
-	// resolver took for a stranger, so Result says nothing until it is written.
+	// relinked means that this pass links a CSV that the resolver saw as unlinked.
+	// Result is then out of date until the Subscription's status is written.
 	relinked bool
 
 	drafts     []planDraft                      // plans to create
-	reused     map[*v1alpha1.InstallPlan]*batch // plans that wait to run, with their changes
+	reused     map[*v1alpha1.InstallPlan]*batch // waiting plans that hold wanted changes
 	blocking   map[*v1alpha1.InstallPlan]bool   // failed plans whose changes are still wanted
 	superseded map[*v1alpha1.InstallPlan]string // plans to delete, with the reason
 }
 
-// A subscriber is a Subscription, and what the pass has found out about it.
-type subscriber struct {
+// A subscription is an observed Subscription, and what the pass has decided for
+// it.
+type subscription struct {
 	*v1alpha1.Subscription // as observed
 
-	spec     v1alpha1.SubscriptionSpec // zero if it has none
-	resolved resolver.SubscriptionState
-	change   *resolver.Change             // what it is to install, if anything
-	next     *v1alpha1.SubscriptionStatus // the status that it should have
+	spec       v1alpha1.SubscriptionSpec    // zero if it has none
+	resolution resolver.SubscriptionState   // its entry in Result
+	change     *resolver.Change             // the bundle that it should install, or nil
+	next       *v1alpha1.SubscriptionStatus // the status that it should have
 
-	assigned  bool                  // a plan that exists installs its next CSV
-	drafted   bool                  // a plan that is about to be created does
-	blockedBy *v1alpha1.InstallPlan // the failed plan of a dependency that it lacks
-	unpacking unpackReport
+	hasPlan      bool                  // an existing plan installs its next CSV
+	hasDraftPlan bool                  // a plan that this pass creates installs its next CSV
+	blockedBy    *v1alpha1.InstallPlan // the failed plan of a change that it needs
+	unpacking    unpackReport
 }
 
-func (s *subscriber) live() bool { return s.DeletionTimestamp == nil }
+// live reports whether the Subscription is not being deleted.
+func (s *subscription) live() bool { return s.DeletionTimestamp == nil }
 
 func newSubscriptionPass(in SubscriptionInput, now time.Time) *subscriptionPass {
 	p := &subscriptionPass{
 		SubscriptionInput: in,
 		now:               metav1.NewTime(now.UTC().Truncate(time.Second)), // as the API server stores it
-		subsByName:        make(map[string]*subscriber, len(in.Request.Subscriptions)),
-		csvs:              make(map[string]*v1alpha1.ClusterServiceVersion, len(in.Request.CSVs)),
+		subsByName:        make(map[string]*subscription, len(in.Request.Subscriptions)),
 		reused:            map[*v1alpha1.InstallPlan]*batch{},
 		blocking:          map[*v1alpha1.InstallPlan]bool{},
 		superseded:        map[*v1alpha1.InstallPlan]string{},
@@ -104,25 +106,26 @@ func newSubscriptionPass(in SubscriptionInput, now time.Time) *subscriptionPass 
 		if sub == nil || !p.inNamespace(sub) {
 			continue
 		}
-		s := &subscriber{Subscription: sub, next: sub.Status.DeepCopy()}
+		s := &subscription{Subscription: sub, next: sub.Status.DeepCopy()}
 		if sub.Spec != nil {
 			s.spec = *sub.Spec
 		}
 		p.subs = append(p.subs, s)
 		p.subsByName[sub.Name] = s
 	}
-	slices.SortFunc(p.subs, func(a, b *subscriber) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(p.subs, func(a, b *subscription) int { return cmp.Compare(a.Name, b.Name) })
 	for _, state := range in.Result.Subscriptions {
 		if s := p.subsByName[state.Name]; s != nil {
-			s.resolved = state
+			s.resolution = state
 		}
 	}
 
 	for _, csv := range in.Request.CSVs {
-		if csv != nil && p.inNamespace(csv) && !csv.IsCopied() {
-			p.csvs[csv.Name] = csv
+		if csv != nil && p.inNamespace(csv) && !olmrules.IsCopy(csv, in.Request.Namespace) {
+			p.csvs = append(p.csvs, csv)
 		}
 	}
+	p.chains = olmrules.NewChains(p.csvs)
 	for _, plan := range in.InstallPlans {
 		if plan != nil && p.inNamespace(plan) && plan.DeletionTimestamp == nil {
 			p.plans = append(p.plans, plan)
@@ -138,11 +141,13 @@ func newSubscriptionPass(in SubscriptionInput, now time.Time) *subscriptionPass 
 	return p
 }
 
+// inNamespace also accepts an object that names no namespace, as the resolver
+// does.
 func (p *subscriptionPass) inNamespace(object metav1.Object) bool {
 	return object.GetNamespace() == "" || object.GetNamespace() == p.Request.Namespace
 }
 
-// plan returns the plan of that name, or nil if it is gone or about to go.
+// plan returns the plan of that name, or nil if it is gone or this pass deletes it.
 func (p *subscriptionPass) plan(name string) *v1alpha1.InstallPlan {
 	for _, plan := range p.plans {
 		if plan.Name == name && p.superseded[plan] == "" {
@@ -152,9 +157,9 @@ func (p *subscriptionPass) plan(name string) *v1alpha1.InstallPlan {
 	return nil
 }
 
-// liveSubs returns the Subscriptions that are not being deleted and pass keep.
-func (p *subscriptionPass) liveSubs(keep func(*subscriber) bool) []*subscriber {
-	var subs []*subscriber
+// liveSubs returns the Subscriptions that are not being deleted and satisfy keep.
+func (p *subscriptionPass) liveSubs(keep func(*subscription) bool) []*subscription {
+	var subs []*subscription
 	for _, s := range p.subs {
 		if s.live() && keep(s) {
 			subs = append(subs, s)
@@ -163,7 +168,7 @@ func (p *subscriptionPass) liveSubs(keep func(*subscriber) bool) []*subscriber {
 	return subs
 }
 
-// soleGroup returns the namespace's OperatorGroup, or nil unless it has just one.
+// soleGroup returns the namespace's OperatorGroup, or nil unless there is exactly one.
 func (p *subscriptionPass) soleGroup() *operatorsv1.OperatorGroup {
 	if groups := p.Request.OperatorGroups; len(groups) == 1 {
 		return groups[0]
@@ -171,14 +176,15 @@ func (p *subscriptionPass) soleGroup() *operatorsv1.OperatorGroup {
 	return nil
 }
 
-// decided reports whether Result says what the namespace should have. While it
-// does not, as in a catalog's outage, no plan is made or withdrawn.
-func (p *subscriptionPass) decided() bool {
+// resultUsable reports whether Result says what the namespace should install.
+// While it does not, as when a catalog is down, no plan is created or
+// superseded.
+func (p *subscriptionPass) resultUsable() bool {
 	outcome := p.Result.Outcome
 	return (outcome == resolver.Resolved || outcome == resolver.Partial) && p.soleGroup() != nil && !p.relinked
 }
 
-// decidedFor reports whether Result says what s should have.
-func (p *subscriptionPass) decidedFor(s *subscriber) bool {
-	return p.decided() && s.resolved.State != resolver.Failed && s.resolved.State != resolver.Blocked
+// resolves reports whether Result says what s should install.
+func (p *subscriptionPass) resolves(s *subscription) bool {
+	return p.resultUsable() && s.resolution.State != resolver.Failed && s.resolution.State != resolver.Blocked
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // catalogs keeps the cache in step with the CatalogSources, and knows which
-// namespaces a catalog concerns.
+// namespaces to reconcile when a catalog changes.
 type catalogs struct {
 	cache        *cache.Cache
 	syncer       *catalogsource.Syncer
@@ -26,21 +26,22 @@ type catalogs struct {
 	cached, live client.Reader
 	decoder      *decoder[v1alpha1.CatalogSource]
 
-	mu         sync.Mutex // held from listing to syncing, so that an older list never wins
+	mu         sync.Mutex // held from listing to syncing, so that an older list never overwrites a newer one
 	configMaps map[client.ObjectKey]*corev1.ConfigMap
 }
 
-// sync returns the CatalogSources once the cache has a source for each. Every
-// pass starts with it, so none sees a CatalogSource that the cache has not.
+// sync gives the cache a source for each CatalogSource, and returns the
+// CatalogSources. Every pass calls it first, so the resolver never sees a
+// CatalogSource that the cache lacks.
 func (c *catalogs) sync(ctx context.Context) ([]*v1alpha1.CatalogSource, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	sources, faults, err := c.decoder.list(ctx, c.cached, metav1.NamespaceAll)
+	sources, decodeErrors, err := c.decoder.list(ctx, c.cached, metav1.NamespaceAll)
 	if err != nil {
 		return nil, err
 	}
-	for key, fault := range faults {
-		ctrl.LoggerFrom(ctx).Error(fault, "a CatalogSource cannot be decoded, so its catalog is unreadable", "object", key)
+	for key, err := range decodeErrors {
+		ctrl.LoggerFrom(ctx).Error(err, "a CatalogSource cannot be decoded, so its catalog is unreadable", "object", key)
 	}
 	var configMaps []*corev1.ConfigMap
 	byKey := map[client.ObjectKey]*corev1.ConfigMap{}
@@ -76,38 +77,40 @@ func (c *catalogs) configMap(ctx context.Context, key client.ObjectKey) (*corev1
 	return configMap, c.live.Get(ctx, key, configMap)
 }
 
-// viewers returns the passes of all that see the catalogs of a namespace.
-// Whether a Subscription names a catalog does not matter: any catalog in view
-// can fail its resolution, or provide a dependency.
-func (c *catalogs) viewers(ctx context.Context, namespace string) []ctrl.Request {
-	requests := []ctrl.Request{pass(namespace)}
+// namespacesSeeing returns a request for each namespace that can use the
+// catalogs of the given one. Whether a Subscription names a catalog does not
+// matter: any visible catalog can fail its resolution, or provide a dependency.
+func (c *catalogs) namespacesSeeing(ctx context.Context, namespace string) []ctrl.Request {
+	requests := []ctrl.Request{namespaceRequest(namespace)}
 	if slices.Contains(c.global, namespace) {
 		every := func(*v1alpha1.Subscription) bool { return true }
-		requests = append(requests, passes(ctx, c.cached, &v1alpha1.SubscriptionList{}, every)...)
+		requests = append(requests, namespacesOf(ctx, c.cached, &v1alpha1.SubscriptionList{}, every)...)
 	}
 	return requests
 }
 
 func (c *catalogs) catalogSourceChanged(ctx context.Context, source client.Object) []ctrl.Request {
-	return c.viewers(ctx, source.GetNamespace())
+	return c.namespacesSeeing(ctx, source.GetNamespace())
 }
 
-// configMapChanged needs only one pass: its sync tells the cache, which wakes the rest.
+// configMapChanged reconciles only the ConfigMap's own namespace. That pass
+// syncs the cache, and watch then queues the other namespaces.
 func (c *catalogs) configMapChanged(ctx context.Context, configMap client.Object) []ctrl.Request {
-	return passes(ctx, c.cached, untypedList(catalogSourceKind), func(source *unstructured.Unstructured) bool {
+	return namespacesOf(ctx, c.cached, untypedList(catalogSourceKind), func(source *unstructured.Unstructured) bool {
 		name, _, _ := unstructured.NestedString(source.Object, "spec", "configMap")
 		return source.GetNamespace() == configMap.GetNamespace() && name == configMap.GetName()
 	})
 }
 
-// watch wakes the viewers of each catalog whose health or content changes.
+// watch queues the namespaces that see a catalog whenever its health or content
+// changes.
 func (c *catalogs) watch(ctx context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
 	changes := c.cache.Subscribe(ctx)
 	go func() {
 		for key := range changes {
 			status, _ := c.cache.Status(key)
 			observeCatalog(key, status)
-			for _, request := range c.viewers(ctx, key.Namespace) {
+			for _, request := range c.namespacesSeeing(ctx, key.Namespace) {
 				queue.Add(request)
 			}
 		}

@@ -23,7 +23,8 @@ import (
 	"github.com/opsolve/opsolve/resolver/lifecycle"
 )
 
-// discoveryPoll is how often a CSV that waits is checked against what cannot be watched.
+// discoveryPoll is how often a waiting CSV is checked against the server's
+// version and discovery, which cannot be watched.
 const discoveryPoll = 30 * time.Second
 
 var apiServiceKind = schema.GroupVersionKind{Group: "apiregistration.k8s.io", Version: "v1", Kind: "APIService"}
@@ -50,29 +51,31 @@ func addCSVs(mgr ctrl.Manager, w *writer, d *decoder[v1alpha1.ClusterServiceVers
 		untyped(csvKind), &operatorsv1.OperatorGroup{}, &apiextensionsv1.CustomResourceDefinition{},
 		untyped(apiServiceKind), &rbacv1.ClusterRole{}, &rbacv1.ClusterRoleBinding{},
 	} {
-		b.Watches(kind, handler.EnqueueRequestsFromMapFunc(r.ownAndWaiting))
+		b.Watches(kind, handler.EnqueueRequestsFromMapFunc(r.ownAndWaitingNamespaces))
 	}
-	return b.Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(r.selecting)).Complete(r)
+	return b.Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(r.selectorNamespaces)).Complete(r)
 }
 
-// ownAndWaiting maps an object that CSVs of any namespace may be waiting for.
-func (r *csvs) ownAndWaiting(ctx context.Context, object client.Object) []ctrl.Request {
-	requests := passes(ctx, r.cached, untypedList(csvKind), func(csv *unstructured.Unstructured) bool {
+// ownAndWaitingNamespaces maps an object to its own namespace, and to every
+// namespace with a CSV that may be waiting for the object.
+func (r *csvs) ownAndWaitingNamespaces(ctx context.Context, object client.Object) []ctrl.Request {
+	requests := namespacesOf(ctx, r.cached, untypedList(csvKind), func(csv *unstructured.Unstructured) bool {
 		phase, _, _ := unstructured.NestedString(csv.Object, "status", "phase")
-		return waits(v1alpha1.ClusterServiceVersionPhase(phase))
+		return awaitsChecks(v1alpha1.ClusterServiceVersionPhase(phase))
 	})
 	if namespace := object.GetNamespace(); namespace != "" {
-		requests = append(requests, pass(namespace))
+		requests = append(requests, namespaceRequest(namespace))
 	}
 	return requests
 }
 
-// selecting maps a Namespace to those whose OperatorGroup may select it.
-func (r *csvs) selecting(ctx context.Context, _ client.Object) []ctrl.Request {
-	return passes(ctx, r.cached, &operatorsv1.OperatorGroupList{}, func(group *operatorsv1.OperatorGroup) bool { return group.Spec.Selector != nil })
+// selectorNamespaces maps a Namespace to every namespace whose OperatorGroup has
+// a selector.
+func (r *csvs) selectorNamespaces(ctx context.Context, _ client.Object) []ctrl.Request {
+	return namespacesOf(ctx, r.cached, &operatorsv1.OperatorGroupList{}, func(group *operatorsv1.OperatorGroup) bool { return group.Spec.Selector != nil })
 }
 
-func waits(phase v1alpha1.ClusterServiceVersionPhase) bool {
+func awaitsChecks(phase v1alpha1.ClusterServiceVersionPhase) bool {
 	return phase == v1alpha1.CSVPhaseNone || phase == v1alpha1.CSVPhasePending || phase == v1alpha1.CSVPhaseFailed
 }
 
@@ -96,19 +99,20 @@ func (r *csvs) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	// What discovery fails to tell is reported as unchecked, so the pass goes on.
-	polled, err := r.discover(&in)
-	if err = errors.Join(err, r.writer.write(ctx, lifecycle.CSVs(in, time.Now()))); err != nil || !polled {
+	// If discovery fails, the requirements that need it are reported as unchecked.
+	needsPoll, err := r.discover(&in)
+	if err = errors.Join(err, r.writer.write(ctx, lifecycle.CSVs(in, time.Now()))); err != nil || !needsPoll {
 		return ctrl.Result{}, err
 	}
 	return ctrl.Result{RequeueAfter: discoveryPoll}, nil
 }
 
-// discover asks the server for its version and kinds, if a CSV waits that needs them.
-func (r *csvs) discover(in *lifecycle.CSVInput) (polled bool, err error) {
+// discover asks the server for its version and kinds, if a waiting CSV needs
+// them.
+func (r *csvs) discover(in *lifecycle.CSVInput) (needsPoll bool, err error) {
 	var needsVersion, needsKinds bool
 	for _, csv := range in.CSVs {
-		if csv.Namespace == in.Namespace && waits(csv.Status.Phase) {
+		if csv.Namespace == in.Namespace && awaitsChecks(csv.Status.Phase) {
 			needsVersion = needsVersion || csv.Spec.MinKubeVersion != ""
 			needsKinds = needsKinds || len(csv.Spec.NativeAPIs)+len(csv.Spec.APIServiceDefinitions.Required) > 0
 		}

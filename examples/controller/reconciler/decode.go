@@ -14,53 +14,55 @@ import (
 
 // The API server accepts objects of these kinds that their Go types do not, such
 // as a CSV of version "latest". One of those would stop a typed informer for the
-// whole cluster, so they are watched untyped and decoded one by one.
+// whole cluster, so they are watched as unstructured objects and decoded one by one.
 var (
 	csvKind           = v1alpha1.SchemeGroupVersion.WithKind(v1alpha1.ClusterServiceVersionKind)
 	catalogSourceKind = v1alpha1.SchemeGroupVersion.WithKind(v1alpha1.CatalogSourceKind)
 )
 
-// A decoder lists the objects of a kind, and decodes each version of one once.
+// A decoder lists the objects of a kind. It decodes an object again only when
+// its resourceVersion changes.
 type decoder[T any] struct {
 	kind  schema.GroupVersionKind
-	known *lru.Cache // decoded values, by UID
+	cache *lru.Cache // decoded values, by UID
 }
 
 type decoded[T any] struct {
 	resourceVersion string
 	object          *T
-	fault           error
+	err             error
 }
 
 func newDecoder[T any](kind schema.GroupVersionKind) *decoder[T] {
 	return &decoder[T]{kind, lru.New(4096)}
 }
 
-// list returns every object. Those that have a fault come without their spec.
-func (d *decoder[T]) list(ctx context.Context, from client.Reader, namespace string) (items []*T, faults map[client.ObjectKey]error, err error) {
+// list returns every object. One that does not decode comes without its spec,
+// and has an entry in decodeErrors.
+func (d *decoder[T]) list(ctx context.Context, from client.Reader, namespace string) (items []*T, decodeErrors map[client.ObjectKey]error, err error) {
 	var objects []*unstructured.Unstructured
 	if err := list(ctx, from, namespace, untypedList(d.kind), &objects); err != nil {
 		return nil, nil, err
 	}
-	faults = map[client.ObjectKey]error{}
+	decodeErrors = map[client.ObjectKey]error{}
 	for _, object := range objects {
-		known, _ := d.known.Get(object.GetUID())
-		item, _ := known.(decoded[T])
+		cached, _ := d.cache.Get(object.GetUID())
+		item, _ := cached.(decoded[T])
 		if item.resourceVersion != object.GetResourceVersion() {
 			item.resourceVersion = object.GetResourceVersion()
-			if item.object, item.fault = decode[T](object); item.fault != nil {
+			if item.object, item.err = decode[T](object); item.err != nil {
 				bare := object.DeepCopy()
 				delete(bare.Object, "spec")
-				item.object, _ = decode[T](bare) // the fault is known
+				item.object, _ = decode[T](bare) // the first error is the one to report
 			}
-			d.known.Add(object.GetUID(), item)
+			d.cache.Add(object.GetUID(), item)
 		}
 		items = append(items, item.object)
-		if item.fault != nil {
-			faults[client.ObjectKeyFromObject(object)] = item.fault
+		if item.err != nil {
+			decodeErrors[client.ObjectKeyFromObject(object)] = item.err
 		}
 	}
-	return items, faults, nil
+	return items, decodeErrors, nil
 }
 
 func decode[T any](object *unstructured.Unstructured) (*T, error) {

@@ -23,8 +23,8 @@ import (
 const (
 	// retryWindow is how long after its start a plan's errors are retried, as in OLM.
 	retryWindow = time.Minute
-	// turnPoll is how often a plan looks whether an older one has finished.
-	turnPoll = 500 * time.Millisecond
+	// olderPlanPoll is how often a waiting plan checks whether an older plan has finished.
+	olderPlanPoll = 500 * time.Millisecond
 )
 
 // installPlans applies the steps of approved plans.
@@ -43,10 +43,11 @@ func readyToApply(plan *v1alpha1.InstallPlan) bool {
 		plan.DeletionTimestamp == nil && len(lifecycle.PendingLookups(plan)) == 0
 }
 
-// goesFirst reports whether other is older than plan, and still writes one of
-// its objects. An upgrade is planned as soon as the old CSV exists, and if it
-// overtook that CSV's plan it would end with the old CRD.
-func goesFirst(other, plan *v1alpha1.InstallPlan) bool {
+// mustPrecede reports whether other is an older plan that is still running, and
+// writes one of plan's objects. An upgrade is planned as soon as the old CSV
+// exists. If it ran before that CSV's plan had finished, the old CRD would be
+// written last.
+func mustPrecede(other, plan *v1alpha1.InstallPlan) bool {
 	return other.Spec.Generation < plan.Spec.Generation && readyToApply(other) &&
 		slices.ContainsFunc(other.Status.Plan, func(a *v1alpha1.Step) bool {
 			return slices.ContainsFunc(plan.Status.Plan, func(b *v1alpha1.Step) bool {
@@ -67,10 +68,11 @@ func (r *installPlans) Reconcile(ctx context.Context, request ctrl.Request) (ctr
 		if err := list(ctx, r.mgr.GetCache(), plan.Namespace, &v1alpha1.InstallPlanList{}, &others); err != nil {
 			return ctrl.Result{}, err
 		}
-		if slices.ContainsFunc(others, func(other *v1alpha1.InstallPlan) bool { return goesFirst(other, plan) }) {
-			return ctrl.Result{RequeueAfter: turnPoll}, nil
+		if slices.ContainsFunc(others, func(other *v1alpha1.InstallPlan) bool { return mustPrecede(other, plan) }) {
+			return ctrl.Result{RequeueAfter: olderPlanPoll}, nil
 		}
-		// A plan that has begun is never withdrawn. The event of this write brings the rest.
+		// The library never deletes a plan that has a start time, so write that
+		// first. The write triggers the next reconciliation, which applies the steps.
 		plan.Status.StartTime = &now
 		return ctrl.Result{}, r.setStatus(ctx, plan, "it has begun")
 	}

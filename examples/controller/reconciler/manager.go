@@ -45,13 +45,15 @@ type Options struct {
 	Unpack Unpacker
 	// CSVs adds the first phases of CSVs, for a cluster with no olm-operator.
 	CSVs bool
-	// DryRun logs writes and makes none: no events, no lease and no unpacking either.
+	// DryRun logs the writes instead of making them. It also records no events,
+	// takes no lease and unpacks nothing.
 	DryRun bool
 }
 
-// An Unpacker returns how far the image in lookup.Path has been unpacked, and
-// starts the work, such as a Job, if it has not begun. It must not wait for the
-// work: it is asked again until it returns the objects, also after a failure.
+// An Unpacker reports the state of unpacking the image in lookup.Path. If the
+// work has not begun, it starts it, for example as a Job. It must not wait for
+// the work: it is called again until it returns the objects, even after a
+// failure.
 type Unpacker func(ctx context.Context, lookup v1alpha1.BundleLookup) lifecycle.Unpacked
 
 // NewManager returns a manager that has the controllers and health checks.
@@ -91,7 +93,8 @@ func NewManager(config *rest.Config, manager ctrl.Options, options Options) (ctr
 	return mgr, err
 }
 
-// newController starts to build a controller whose retries are never far apart.
+// newController returns the builder of a controller that retries at least every
+// 10 seconds.
 func newController(mgr ctrl.Manager, name string) *builder.Builder {
 	return ctrl.NewControllerManagedBy(mgr).Named(name).WithOptions(controller.Options{
 		MaxConcurrentReconciles: 4,
@@ -99,7 +102,8 @@ func newController(mgr ctrl.Manager, name string) *builder.Builder {
 	})
 }
 
-// trim keeps what nothing reads out of the informers' memory.
+// trim removes the fields that nothing reads from an object, before an informer
+// stores it.
 func trim(object any) (any, error) {
 	switch object := object.(type) {
 	case *apiextensionsv1.CustomResourceDefinition:

@@ -17,13 +17,13 @@ var (
 
 	resolutionSeconds = promauto.With(metrics.Registry).NewHistogramVec(prometheus.HistogramOpts{
 		Name:    "opsolve_resolution_duration_seconds",
-		Help:    "Time to resolve a namespace, with any wait for its catalogs.",
+		Help:    "Time to resolve a namespace, including any wait for its catalogs.",
 		Buckets: prometheus.ExponentialBuckets(0.0001, 4, 10),
 	}, []string{"result"})
 
 	catalogHealthy = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
 		Name: "opsolve_catalog_healthy",
-		Help: "Whether the latest read of a catalog succeeded. Absent until it is first needed.",
+		Help: "Whether the latest read of a catalog succeeded. Absent until the catalog is first read.",
 	}, []string{"namespace", "name"})
 )
 

@@ -37,18 +37,19 @@ func untypedList(kind schema.GroupVersionKind) *unstructured.UnstructuredList {
 	return objects
 }
 
-// ownNamespace maps an object to the pass for its namespace.
+// ownNamespace maps an object to the request for its namespace.
 func ownNamespace(_ context.Context, object client.Object) []ctrl.Request {
-	return []ctrl.Request{pass(object.GetNamespace())}
+	return []ctrl.Request{namespaceRequest(object.GetNamespace())}
 }
 
-// pass is the key of a namespace in a work queue.
-func pass(namespace string) ctrl.Request {
+// namespaceRequest returns the work queue's key for a namespace.
+func namespaceRequest(namespace string) ctrl.Request {
 	return ctrl.Request{NamespacedName: types.NamespacedName{Namespace: namespace}}
 }
 
-// passes returns the pass for each cached object of a kind that keep accepts.
-func passes[T client.Object](ctx context.Context, cached client.Reader, kind client.ObjectList, keep func(T) bool) []ctrl.Request {
+// namespacesOf returns a request for the namespace of each cached object of a
+// kind that satisfies keep.
+func namespacesOf[T client.Object](ctx context.Context, cached client.Reader, kind client.ObjectList, keep func(T) bool) []ctrl.Request {
 	var objects []T
 	if err := list(ctx, cached, metav1.NamespaceAll, kind, &objects); err != nil && ctx.Err() == nil {
 		ctrl.LoggerFrom(ctx).Error(err, "cannot tell which namespaces to wake")
@@ -56,7 +57,7 @@ func passes[T client.Object](ctx context.Context, cached client.Reader, kind cli
 	var requests []ctrl.Request
 	for _, object := range objects {
 		if keep(object) {
-			requests = append(requests, pass(object.GetNamespace()))
+			requests = append(requests, namespaceRequest(object.GetNamespace()))
 		}
 	}
 	return requests

@@ -19,7 +19,7 @@ import (
 	"github.com/opsolve/opsolve/resolver/lifecycle"
 )
 
-// unpackPoll is how often the unpacker is asked about an image that it has not delivered.
+// unpackPoll is how often the unpacker is asked about an image that is not unpacked yet.
 const unpackPoll = 5 * time.Second
 
 // subscriptions reconciles the Subscriptions and InstallPlans of a namespace.
@@ -107,12 +107,12 @@ func (r *subscriptions) observe(ctx context.Context, from client.Reader, namespa
 	}
 
 	start := time.Now()
-	// A failure that comes with a Result is for the conditions to report.
+	// An error that comes with a Result is reported in the conditions.
 	if in.Result, err = r.resolver.Resolve(ctx, in.Request); in.Result == nil {
 		return in, err
 	}
 	resolutionSeconds.WithLabelValues(string(in.Result.Outcome)).Observe(time.Since(start).Seconds())
-	if in.Result.Snapshot == nil { // a refused request reads no catalog, and their health is still due
+	if in.Result.Snapshot == nil { // an invalid request reads no catalog, but their health must still be reported
 		if in.Request.Snapshot, err = r.catalogs.cache.Snapshot(ctx, append(r.resolver.GlobalNamespaces(), namespace)...); err != nil {
 			return in, err
 		}

@@ -21,7 +21,7 @@ import (
 	"github.com/opsolve/opsolve/resolver/lifecycle"
 )
 
-// A writer makes the writes that were decided, and tells of them.
+// A writer makes the writes that were decided, and reports them in logs, metrics and events.
 type writer struct {
 	client client.Client
 	events events.EventRecorder
@@ -42,8 +42,8 @@ func (w *writer) write(ctx context.Context, actions []lifecycle.Action) error {
 		case err == nil:
 			writesTotal.WithLabelValues(kind, verb, "ok").Inc()
 			log.Info("wrote")
-			w.announce(ctx, action)
-		case overtaken(err):
+			w.recordEvent(ctx, action)
+		case lostRace(err):
 			writesTotal.WithLabelValues(kind, verb, "overtaken").Inc()
 		default:
 			writesTotal.WithLabelValues(kind, verb, "failed").Inc()
@@ -54,9 +54,9 @@ func (w *writer) write(ctx context.Context, actions []lifecycle.Action) error {
 	return errors.Join(failures...)
 }
 
-// overtaken reports whether the object changed after it was read. That is no
-// failure: the change's own event brings another pass.
-func overtaken(err error) bool {
+// lostRace reports whether a write failed because the object changed after it
+// was read. That needs no retry: the change's own event triggers another pass.
+func lostRace(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
 }
 
@@ -75,7 +75,7 @@ func (w *writer) send(ctx context.Context, action lifecycle.Action) error {
 		}
 		return w.client.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch))
 	case lifecycle.UpdateStatus:
-		// It goes untyped, since the reply has the spec, which may not decode.
+		// Send it unstructured, since the reply includes the spec, which may not decode.
 		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
 		if err != nil {
 			return err
@@ -89,7 +89,7 @@ func (w *writer) send(ctx context.Context, action lifecycle.Action) error {
 }
 
 // announce records an event for the writes that people look for.
-func (w *writer) announce(ctx context.Context, action lifecycle.Action) {
+func (w *writer) recordEvent(ctx context.Context, action lifecycle.Action) {
 	switch object := action.Object.(type) {
 	case *v1alpha1.Subscription:
 		if c := object.Status.GetCondition(v1alpha1.SubscriptionResolutionFailed); c.Status == corev1.ConditionTrue {
@@ -119,6 +119,6 @@ func (w *writer) warn(ctx context.Context, object client.Object, reason, message
 }
 
 func (w *writer) event(object client.Object, severity, reason, message string) {
-	const mostBytes = 1024 // the API server refuses a longer note
-	w.events.Eventf(object, nil, severity, reason, "Reconcile", "%s", strings.ToValidUTF8(message[:min(len(message), mostBytes)], ""))
+	const maxBytes = 1024 // the API server refuses a longer note
+	w.events.Eventf(object, nil, severity, reason, "Reconcile", "%s", strings.ToValidUTF8(message[:min(len(message), maxBytes)], ""))
 }

@@ -1,13 +1,13 @@
 package csvcheck
 
 import (
+	"errors"
 	"sync"
 	"time"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/opsolve/opsolve/internal/olmrules"
 )
 
 // Targets are the namespaces that the operators of an OperatorGroup watch.
@@ -18,7 +18,7 @@ type Targets struct {
 	// Unchecked means that the group has a selector and no status, and that the
 	// Index has no Namespace to match the selector against.
 	Unchecked bool
-	// Defect is of the kind InvalidSelector or NothingSelected.
+	// Defect is of the kind InvalidSelector, EmptyTarget or NothingSelected.
 	Defect *GroupDefect
 }
 
@@ -27,6 +27,7 @@ type GroupDefect struct {
 	Kind  GroupDefectKind
 	Field string // such as "spec.selector"
 	Value string
+	Err   error // for a defect of [Targets], the error of [olmrules.Targets]
 }
 
 // A GroupDefectKind says what is wrong with a field of an OperatorGroup.
@@ -36,6 +37,7 @@ type GroupDefectKind int
 const (
 	BadUnpackDuration   GroupDefectKind = iota + 1 // an unpack annotation is not a duration such as "10m"; Field is the annotation's key
 	InvalidSelector                                // the selector is not a label selector; Value is empty
+	EmptyTarget                                    // targetNamespaces contains ""
 	NothingSelected                                // no namespace matches the selector
 	GroupAccountMissing                            // the Index lacks the group's service account
 )
@@ -86,32 +88,14 @@ func (x *Index) indexTargets() map[*operatorsv1.OperatorGroup]func() Targets {
 }
 
 func (x *Index) findTargets(group *operatorsv1.OperatorGroup) Targets {
-	if len(group.Spec.TargetNamespaces) > 0 {
-		return Targets{Namespaces: sets.List(sets.New(group.Spec.TargetNamespaces...))}
+	namespaces, err := olmrules.Targets(group, x.cluster.Namespaces)
+	targets := Targets{Namespaces: namespaces, Unchecked: errors.Is(err, olmrules.ErrTargetsUnknown)}
+	if noMatch, ok := errors.AsType[*olmrules.NoMatchError](err); ok {
+		targets.Defect = &GroupDefect{Kind: NothingSelected, Field: "spec.selector", Value: noMatch.Selector, Err: err}
+	} else if errors.Is(err, olmrules.ErrEmptyTarget) {
+		targets.Defect = &GroupDefect{Kind: EmptyTarget, Field: "spec.targetNamespaces", Err: err}
+	} else if err != nil && !targets.Unchecked {
+		targets.Defect = &GroupDefect{Kind: InvalidSelector, Field: "spec.selector", Err: err}
 	}
-	if s := group.Spec.Selector; s == nil || len(s.MatchLabels)+len(s.MatchExpressions) == 0 {
-		return Targets{Namespaces: []string{metav1.NamespaceAll}}
-	}
-	selector, err := metav1.LabelSelectorAsSelector(group.Spec.Selector)
-	if err != nil {
-		// The error is left out, since with several bad labels it names one at random.
-		return Targets{Defect: &GroupDefect{Kind: InvalidSelector, Field: "spec.selector"}}
-	}
-
-	targets := sets.New[string]()
-	if len(x.cluster.Namespaces) == 0 {
-		if group.Status.LastUpdated == nil && len(group.Status.Namespaces) == 0 {
-			return Targets{Unchecked: true}
-		}
-		targets.Insert(group.Status.Namespaces...)
-	}
-	for _, namespace := range x.cluster.Namespaces {
-		if namespace != nil && selector.Matches(labels.Set(namespace.Labels)) {
-			targets.Insert(namespace.Name)
-		}
-	}
-	if len(targets) == 0 {
-		return Targets{Defect: &GroupDefect{Kind: NothingSelected, Field: "spec.selector", Value: selector.String()}}
-	}
-	return Targets{Namespaces: sets.List(targets)}
+	return targets
 }

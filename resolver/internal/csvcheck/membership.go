@@ -1,10 +1,10 @@
 package csvcheck
 
 import (
-	"slices"
-
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+
+	"github.com/opsolve/opsolve/internal/olmrules"
 )
 
 // Membership says whether a CSV can join the OperatorGroup of its namespace.
@@ -62,7 +62,6 @@ func (x *Index) Membership(csv *v1alpha1.ClusterServiceVersion) Membership {
 type ModeMismatch struct {
 	// Missing are the modes that the targets need and the CSV lacks. Watching
 	// its own namespace among others needs two: MultiNamespace and OwnNamespace.
-	// Missing is empty if no mode would do, as for the targets "" and "a".
 	Missing   []v1alpha1.InstallModeType
 	Supported []v1alpha1.InstallModeType // in the CSV's order
 	Err       error                      // OLM's words for the mismatch
@@ -81,30 +80,10 @@ func CheckModes(csv *v1alpha1.ClusterServiceVersion, targets []string) *ModeMism
 	if mismatch.Err = supported.Supports(csv.Namespace, targets); mismatch.Err == nil {
 		return nil
 	}
-	for _, mode := range neededModes(csv.Namespace, targets) {
+	for _, mode := range olmrules.InstallModes(csv.Namespace, targets) {
 		if !supported[mode] {
 			mismatch.Missing = append(mismatch.Missing, mode)
 		}
 	}
 	return &mismatch
-}
-
-// neededModes returns the modes without which an operator in namespace cannot
-// watch targets. It asks OLM's own rule, leaving out one mode at a time.
-func neededModes(namespace string, targets []string) []v1alpha1.InstallModeType {
-	modes := []v1alpha1.InstallModeType{
-		v1alpha1.InstallModeTypeOwnNamespace, v1alpha1.InstallModeTypeSingleNamespace,
-		v1alpha1.InstallModeTypeMultiNamespace, v1alpha1.InstallModeTypeAllNamespaces,
-	}
-	worksWithout := func(excluded v1alpha1.InstallModeType) bool {
-		set := v1alpha1.InstallModeSet{}
-		for _, mode := range modes {
-			set[mode] = mode != excluded
-		}
-		return set.Supports(namespace, targets) == nil
-	}
-	if !worksWithout("") {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(modes), worksWithout)
 }

@@ -8,25 +8,24 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/opsolve/opsolve/internal/olmrules"
 	"github.com/opsolve/opsolve/resolver/internal/installplan"
 )
 
 // Predecessor returns the CSV that csv replaces, or nil if that does not exist.
 func (x *Index) Predecessor(csv *v1alpha1.ClusterServiceVersion) *v1alpha1.ClusterServiceVersion {
-	if csv.Spec.Replaces == csv.Name {
-		return nil
+	if chain := x.predecessors(csv); len(chain) > 0 {
+		return chain[0]
 	}
-	return x.csvs.find(csv.Namespace, csv.Spec.Replaces)
+	return nil
 }
 
-// predecessors returns the CSVs that csv replaces, directly or not, the nearest
-// first. The chain ends at a CSV that does not exist, and at a cycle.
+// predecessors returns the CSVs that csv replaces, directly or not, the nearest first.
 func (x *Index) predecessors(csv *v1alpha1.ClusterServiceVersion) []*v1alpha1.ClusterServiceVersion {
-	var chain []*v1alpha1.ClusterServiceVersion
-	for old := x.Predecessor(csv); old != nil && old.Name != csv.Name && !slices.Contains(chain, old); old = x.Predecessor(old) {
-		chain = append(chain, old)
+	if x.csvs.find(csv.Namespace, csv.Spec.Replaces) == nil {
+		return nil // no upgrade is under way, so there is no need to index the chains
 	}
-	return chain
+	return olmrules.NewChains(x.CSVs(csv.Namespace)).Predecessors(csv)
 }
 
 // A Hold is an OperatorCondition that keeps its operator from being upgraded.

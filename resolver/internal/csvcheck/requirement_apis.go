@@ -4,12 +4,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/blang/semver/v4"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/opsolve/opsolve/internal/olmrules/versions"
 )
 
 // checkKubeVersion compares the minKubeVersion of csv with a server's version, which may be "".
@@ -20,15 +21,14 @@ func checkKubeVersion(csv *v1alpha1.ClusterServiceVersion, serverVersion string)
 		Name: csv.Name,
 		Want: csv.Spec.MinKubeVersion,
 	}
-	minimum, err := semver.Parse(strings.TrimPrefix(r.Want, "v"))
+	minimum, err := versions.ParseMinKube(r.Want)
 	if err != nil {
 		return r.with(MinKubeVersionInvalid)
 	}
 	if serverVersion == "" {
 		return r.with(ServerVersionUnknown)
 	}
-	release, _, _ := strings.Cut(serverVersion, "-") // a vendor's suffix is not a pre-release
-	server, err := semver.ParseTolerant(release)
+	server, err := versions.ParseCluster(serverVersion)
 	if err != nil {
 		return r.with(ServerVersionInvalid, serverVersion)
 	}

@@ -21,9 +21,10 @@ const (
 	ownerKindLabel      = "olm.owner.kind"
 )
 
-// appendRBAC appends, for each service account, the account and a role and a
-// binding for each of its permissions. Names and labels are OLM's, so that
-// either can take over from the other. What steps already has is not repeated.
+// appendRBAC appends steps for each service account of the strategy: the
+// account, and a role and a binding for each of its permissions. Names and
+// labels are OLM's, so that OLM and this package can each take over from the
+// other. An object that already has a step is skipped.
 func (b Bundle) appendRBAC(steps []*v1alpha1.Step, strategy v1alpha1.StrategyDetailsDeployment) []*v1alpha1.Step {
 	add := func(version schema.GroupVersion, kind string, object metav1.Object) {
 		if !slices.ContainsFunc(steps, func(step *v1alpha1.Step) bool {
@@ -67,8 +68,8 @@ func (b Bundle) appendRBAC(steps []*v1alpha1.Step, strategy v1alpha1.StrategyDet
 	return steps
 }
 
-// owned puts an object in the namespace, under the CSV. Whoever applies the
-// step fills in the CSV's UID.
+// owned puts an object in the namespace, with the CSV as its owner. Whoever
+// applies the step fills in the CSV's UID.
 func (b Bundle) owned(meta metav1.ObjectMeta) metav1.ObjectMeta {
 	meta.Namespace = b.Namespace
 	meta.OwnerReferences = []metav1.OwnerReference{NonBlockingOwner(v1alpha1.ClusterServiceVersionKind, b.CSV)}
@@ -86,6 +87,8 @@ func NonBlockingOwner(kind, name string) metav1.OwnerReference {
 	}
 }
 
+// labelled returns the metadata of a role or binding, with OLM's owner labels
+// and a hash of its content.
 func (b Bundle) labelled(name string, content any) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Name: name, Labels: map[string]string{
 		OwnerLabel:             b.CSV,
@@ -95,14 +98,14 @@ func (b Bundle) labelled(name string, content any) metav1.ObjectMeta {
 	}}
 }
 
-// A roleIdentity is what a role's name is a hash of.
+// A roleIdentity is the data that is hashed into a role's name.
 type roleIdentity struct {
 	Name       string                                 `json:"name"`
 	Namespace  string                                 `json:"namespace,omitempty"`
 	Permission v1alpha1.StrategyDeploymentPermissions `json:"permission"`
 }
 
-// A roleGrant is what a binding's label is a hash of.
+// A roleGrant is the data that is hashed into a binding's label.
 type roleGrant struct {
 	RoleRef  rbacv1.RoleRef
 	Subjects []rbacv1.Subject
@@ -113,6 +116,7 @@ func RoleName(csv string, permission v1alpha1.StrategyDeploymentPermissions) str
 	return hashedName(csv+"-"+permission.ServiceAccountName, roleIdentity{Name: csv, Permission: permission})
 }
 
+// hashedName returns PREFIX-HASH, with a long prefix cut as OLM cuts it.
 func hashedName(prefix string, identity roleIdentity) string {
 	hash := rbacHash(append(compactJSON(identity), '\n'))
 	if room := validation.DNS1123LabelMaxLength - len(hash); len(prefix) > room {

@@ -8,15 +8,16 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
 	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/olmrules"
 )
 
-// setDeprecations passes on the catalog's notices about the package, the
-// channel, and the bundle that s is to get or else the one that it has. While
-// the package cannot be read, the last notices stand.
-func (p *subscriptionPass) setDeprecations(s *subscriber) {
+// setDeprecations turns the catalog's deprecation notices into conditions: for
+// the package, the channel, and the bundle that s will install or else has
+// installed. While the package cannot be read, the conditions stay as they are.
+func (p *subscriptionPass) setDeprecations(s *subscription) {
 	pkg := p.subscribedPackage(s)
 	chosen := s.next.CurrentCSV
-	if s.drafted {
+	if s.hasDraftPlan {
 		chosen = s.change.Bundle
 	}
 	if pkg == nil || cmp.Or(chosen, s.next.InstalledCSV) == "" {
@@ -31,7 +32,7 @@ func (p *subscriptionPass) setDeprecations(s *subscriber) {
 		if bundle := pkg.Bundle(name); bundle != nil {
 			bundleNotice = cmp.Or(bundleNotice, deprecationNotice("olm.bundle", name, bundle.Deprecation))
 		} else if last := s.next.GetCondition(v1alpha1.SubscriptionBundleDeprecated).Message; strings.HasPrefix(last, "olm.bundle/"+name+": ") {
-			bundleNotice = cmp.Or(bundleNotice, last) // leaving the catalog does not make it supported
+			bundleNotice = cmp.Or(bundleNotice, last) // a bundle that left the catalog is still deprecated
 		}
 	}
 
@@ -58,9 +59,9 @@ func deprecationNotice(schema, name, text string) string {
 }
 
 // subscribedPackage returns the package of s in its own catalog, or nil.
-func (p *subscriptionPass) subscribedPackage(s *subscriber) *entity.Package {
+func (p *subscriptionPass) subscribedPackage(s *subscription) *entity.Package {
 	if snapshot := p.snapshot(); snapshot != nil {
-		if status, _ := snapshot.Lookup(s.catalogKey()); status.Catalog != nil {
+		if status, _ := snapshot.Lookup(olmrules.SubscribedCatalog(s.Subscription)); status.Catalog != nil {
 			return status.Catalog.Package(s.spec.Package)
 		}
 	}

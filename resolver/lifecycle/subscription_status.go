@@ -6,13 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/opsolve/opsolve/internal/olmrules"
 )
 
-// updateSubscriptions derives the rest of each status, and writes those that changed.
+// updateSubscriptions completes each Subscription's next status, and returns a
+// write for each status that changed.
 func (p *subscriptionPass) updateSubscriptions() []Action {
 	catalogs, healthKnown := p.catalogHealth()
 	replacing := p.replacementUnderWay()
@@ -27,7 +29,7 @@ func (p *subscriptionPass) updateSubscriptions() []Action {
 		p.setPlanConditions(s)
 		p.setUnpackConditions(s)
 		p.setDeprecations(s)
-		p.stampConditions(s)
+		p.addMissingTimes(s)
 		if equality.Semantic.DeepEqual(*s.next, s.Status) {
 			continue
 		}
@@ -37,7 +39,7 @@ func (p *subscriptionPass) updateSubscriptions() []Action {
 		sub.Namespace = p.Request.Namespace
 		sub.Status = *s.next
 		sub.Status.LastUpdated = p.now
-		actions = append(actions, Action{Verb: UpdateStatus, Object: sub, Reason: describeStatusChange(&s.Status, s.next)})
+		actions = append(actions, Action{Verb: UpdateStatus, Object: sub, Reason: statusChangeText(&s.Status, s.next)})
 	}
 	return actions
 }
@@ -53,16 +55,16 @@ func referredPlan(status *v1alpha1.SubscriptionStatus) string {
 	return ""
 }
 
-// pointAt records that plan installs the named CSV for s.
-func (s *subscriber) pointAt(plan *v1alpha1.InstallPlan, csv string) {
+// waitFor records in the status of s that plan installs the named CSV.
+func (s *subscription) waitFor(plan *v1alpha1.InstallPlan, csv string) {
 	if ref := s.next.InstallPlanRef; ref == nil || ref.Name != plan.Name || ref.UID != plan.UID {
-		s.refer(plan)
+		s.setPlanRef(plan)
 		s.next.InstallPlanGeneration = plan.Spec.Generation
 	}
 	s.next.CurrentCSV = csv
 }
 
-func (s *subscriber) refer(plan *v1alpha1.InstallPlan) {
+func (s *subscription) setPlanRef(plan *v1alpha1.InstallPlan) {
 	s.next.InstallPlanRef = &corev1.ObjectReference{
 		APIVersion:      v1alpha1.InstallPlanAPIVersion,
 		Kind:            v1alpha1.InstallPlanKind,
@@ -74,10 +76,11 @@ func (s *subscriber) refer(plan *v1alpha1.InstallPlan) {
 	s.next.Install = v1alpha1.NewInstallPlanReference(s.next.InstallPlanRef)
 }
 
-func (p *subscriptionPass) setState(s *subscriber) {
+// setState sets status.state, after it drops a currentCSV that will never come.
+func (p *subscriptionPass) setState(s *subscription) {
 	status := s.next
 	plan := p.plan(referredPlan(status))
-	if status.CurrentCSV != "" && p.csvs[status.CurrentCSV] == nil && p.stopsWaiting(s, plan) {
+	if status.CurrentCSV != "" && !p.chains.Exists(status.CurrentCSV) && p.abandonsPendingCSV(s, plan) {
 		status.InstallPlanRef, status.Install, plan = nil, nil, nil
 		status.CurrentCSV = p.linkedCSV(status)
 	}
@@ -85,32 +88,29 @@ func (p *subscriptionPass) setState(s *subscriber) {
 	switch {
 	case status.CurrentCSV == "":
 		status.State = v1alpha1.SubscriptionStateNone
-	case p.csvs[status.CurrentCSV] != nil:
+	case p.chains.Exists(status.CurrentCSV):
 		status.State = v1alpha1.SubscriptionStateAtLatest
-	case plan != nil && planFailed(plan) && p.failsForward():
+	case plan != nil && planFailed(plan) && olmrules.FailsForward(p.soleGroup()):
 		status.State = v1alpha1.SubscriptionStateFailed
 	default:
 		status.State = v1alpha1.SubscriptionStateUpgradePending
 	}
 }
 
-// stopsWaiting reports whether s should give up the CSV that it waits for, and
-// its plan, which may be nil: it is to have another plan, or to keep what it has.
-func (p *subscriptionPass) stopsWaiting(s *subscriber, plan *v1alpha1.InstallPlan) bool {
-	if s.assigned || !s.live() || !p.decidedFor(s) {
+// abandonsPendingCSV reports whether s should stop waiting for its currentCSV
+// and for plan, which may be nil. It should if a new plan is being created for
+// it, or if it needs no change any more and plan is not already running.
+func (p *subscriptionPass) abandonsPendingCSV(s *subscription, plan *v1alpha1.InstallPlan) bool {
+	if s.hasPlan || !s.live() || !p.resolves(s) {
 		return false
 	}
-	onItsWay := plan != nil && planRuns(plan) && p.hasLiveOwner(plan)
-	return s.drafted || s.change == nil && !onItsWay
+	installing := plan != nil && planRunning(plan) && p.hasLiveOwner(plan)
+	return s.hasDraftPlan || s.change == nil && !installing
 }
 
-func (p *subscriptionPass) failsForward() bool {
-	group := p.soleGroup()
-	return group != nil && group.UpgradeStrategy() == operatorsv1.UpgradeStrategyUnsafeFailForward
-}
-
-// describeStatusChange lists what differs between two statuses, for people.
-func describeStatusChange(before, after *v1alpha1.SubscriptionStatus) string {
+// statusChangeText lists what differs between two statuses, for an Action's
+// Reason.
+func statusChangeText(before, after *v1alpha1.SubscriptionStatus) string {
 	var parts []string
 	field := func(name, before, after string) {
 		if before != after {

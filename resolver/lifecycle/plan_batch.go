@@ -13,13 +13,14 @@ import (
 	"github.com/opsolve/opsolve/resolver"
 )
 
-// A batch is the content of one plan.
+// A batch is the changes that go into one plan.
 type batch struct {
 	changes []*resolver.Change // dependencies first
-	digest  string             // of all that the plan's steps and lookups come from
+	digest  string             // of everything that the plan's steps and lookups are made from
 }
 
-// batches shares the changes out among plans.
+// batches divides the changes among plans: all in one, or with SplitPlans one
+// for each group.
 func (p *subscriptionPass) batches(changes []*resolver.Change) []*batch {
 	var batches []*batch
 	byGroup := map[int]*batch{}
@@ -40,6 +41,8 @@ func (p *subscriptionPass) batches(changes []*resolver.Change) []*batch {
 	return batches
 }
 
+// contentDigest returns a digest that changes whenever the steps or lookups for
+// the changes would.
 func contentDigest(changes []*resolver.Change) string {
 	var parts []string
 	for _, change := range slices.SortedFunc(slices.Values(changes), func(a, b *resolver.Change) int { return cmp.Compare(a.Bundle, b.Bundle) }) {
@@ -57,7 +60,7 @@ func contentDigest(changes []*resolver.Change) string {
 	return shortDigest(parts...)
 }
 
-// shortDigest returns eight hexadecimal digits that stand for parts.
+// shortDigest returns a hash of parts, as eight hexadecimal digits.
 func shortDigest(parts ...string) string {
 	hash := sha256.New()
 	for _, part := range parts {
@@ -74,9 +77,10 @@ func (b *batch) csvNames() []string {
 	return names
 }
 
-// planName is the same for every worker that sees the same namespace, so the
-// API server lets only one of them create the plan.
-func (b *batch) planName(generation int, owners []*subscriber) string {
+// planName returns the name of the plan for b. Every worker that sees the same
+// objects derives the same name, so the API server lets only one of them create
+// the plan.
+func (b *batch) planName(generation int, owners []*subscription) string {
 	parts := []string{fmt.Sprint(generation)}
 	for _, owner := range owners {
 		parts = append(parts, owner.Name, string(owner.UID))
@@ -87,9 +91,10 @@ func (b *batch) planName(generation int, owners []*subscriber) string {
 // planNamePattern matches what planName returns, and captures the digest.
 var planNamePattern = regexp.MustCompile(`^install-([0-9a-f]{8})-[0-9a-f]{8}$`)
 
-// heldBy reports whether plan has the content of b. A plan that someone else
-// named has it if it installs the same CSVs and names no other origin for them.
-func (b *batch) heldBy(plan *v1alpha1.InstallPlan) bool {
+// matches reports whether plan has the content of b. A plan that this package
+// named has the digest in its name. Any other plan matches if it installs the
+// same CSVs, and names no other catalog or image for them.
+func (b *batch) matches(plan *v1alpha1.InstallPlan) bool {
 	if !sameCSVs(plan, b.csvNames()) {
 		return false
 	}
@@ -113,7 +118,7 @@ func (b *batch) heldBy(plan *v1alpha1.InstallPlan) bool {
 	return true
 }
 
-// sameCSVs reports whether plan installs just the named CSVs, in any order.
+// sameCSVs reports whether plan installs exactly the named CSVs, in any order.
 func sameCSVs(plan *v1alpha1.InstallPlan, names []string) bool {
 	set := func(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
 	return slices.Equal(set(plan.Spec.ClusterServiceVersionNames), set(names))

@@ -19,9 +19,9 @@ const (
 
 // setResolutionFailed says why s cannot be resolved. While replacing, an old
 // CSV and its successor conflict as a matter of course, which is no failure.
-func (p *subscriptionPass) setResolutionFailed(s *subscriber, replacing bool) {
+func (p *subscriptionPass) setResolutionFailed(s *subscription, replacing bool) {
 	switch {
-	case replacing || p.decidedFor(s):
+	case replacing || p.resolves(s):
 		s.next.RemoveConditions(v1alpha1.SubscriptionResolutionFailed)
 	case !p.relinked:
 		reason, message := p.failure(s)
@@ -33,17 +33,18 @@ func (p *subscriptionPass) setResolutionFailed(s *subscriber, replacing bool) {
 // number of others, by one that has not failed.
 func (p *subscriptionPass) replacementUnderWay() bool {
 	for _, csv := range p.csvs {
-		old := p.csvs[csv.Spec.Replaces]
-		if old != nil && old != csv && csv.Status.Phase != v1alpha1.CSVPhaseFailed && !p.beingReplaced(csv.Name) {
+		old := p.chains.CSV(csv.Spec.Replaces)
+		if old != nil && old != csv && csv.Status.Phase != v1alpha1.CSVPhaseFailed && p.chains.Successor(csv.Name) == nil {
 			return true
 		}
 	}
 	return false
 }
 
-func (p *subscriptionPass) failure(s *subscriber) (reason, message string) {
+// failure returns the reason and message of ResolutionFailed for s.
+func (p *subscriptionPass) failure(s *subscription) (reason, message string) {
 	if p.soleGroup() == nil {
-		return reasonResolutionError, p.wrongGroupCount()
+		return reasonResolutionError, p.groupCountMessage()
 	}
 	result := p.Result
 	own := slices.DeleteFunc(slices.Clone(result.Conflicts), func(c resolver.Conflict) bool {
@@ -53,19 +54,19 @@ func (p *subscriptionPass) failure(s *subscriber) (reason, message string) {
 	case len(own) > 0:
 		return reasonUnsatisfiable, conflictsMessage(own, false)
 	case result.Outcome == resolver.Errored:
-		return reasonResolutionError, cmp.Or(result.Error, s.resolved.Message)
-	case result.Outcome == resolver.Partial && s.resolved.State == resolver.Blocked: // an isolated CSV is in its way
-		return reasonUnsatisfiable, "constraints not satisfiable: " + s.resolved.Message
-	case len(result.Conflicts) > 0 && s.resolved.State != resolver.Failed:
+		return reasonResolutionError, cmp.Or(result.Error, s.resolution.Message)
+	case result.Outcome == resolver.Partial && s.resolution.State == resolver.Blocked: // a CSV that was set aside blocks it
+		return reasonUnsatisfiable, "constraints not satisfiable: " + s.resolution.Message
+	case len(result.Conflicts) > 0 && s.resolution.State != resolver.Failed:
 		return reasonUnsatisfiable, conflictsMessage(result.Conflicts, true)
-	case strings.Contains(s.resolved.Message, result.Error): // it waits for a catalog
-		return reasonResolutionError, s.resolved.Message
+	case strings.Contains(s.resolution.Message, result.Error): // the message already names the unreadable catalog
+		return reasonResolutionError, s.resolution.Message
 	default:
-		return reasonResolutionError, s.resolved.Message + ": " + result.Error
+		return reasonResolutionError, s.resolution.Message + ": " + result.Error
 	}
 }
 
-func (p *subscriptionPass) wrongGroupCount() string {
+func (p *subscriptionPass) groupCountMessage() string {
 	var names []string
 	for _, group := range p.Request.OperatorGroups {
 		if group != nil {
@@ -79,8 +80,9 @@ func (p *subscriptionPass) wrongGroupCount() string {
 	return fmt.Sprintf("namespace %s has %d OperatorGroups (%s), and needs exactly one", p.Request.Namespace, len(names), strings.Join(names, ", "))
 }
 
-// conflictsMessage gives each conflict's summary and first fix. For a bystander
-// it also says whose conflict it is.
+// conflictsMessage gives each conflict's summary and first fix. A bystander is a
+// Subscription that is in none of the conflicts, so its message also says whose
+// conflict blocks it.
 func conflictsMessage(conflicts []resolver.Conflict, bystander bool) string {
 	var sentences []string
 	add := func(text string) { sentences = append(sentences, strings.TrimSuffix(text, ".")+".") }

@@ -12,9 +12,10 @@ import (
 
 	"github.com/opsolve/opsolve/cache"
 	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/olmrules"
 )
 
-// A catalogState is the health of a catalog of the namespace, or a global one.
+// A catalogState is the health of one catalog, of the namespace or global.
 type catalogState struct {
 	key     entity.CatalogKey
 	source  *v1alpha1.CatalogSource // nil if only the cache has it
@@ -26,16 +27,15 @@ func (p *subscriptionPass) snapshot() *cache.Snapshot {
 	return cmp.Or(p.Result.Snapshot, p.Request.Snapshot)
 }
 
-// catalogHealth lists the catalogs in OLM's order. A healthy one is one whose
-// latest read succeeded. Nothing is known if no catalog was read.
+// catalogHealth lists the catalogs in OLM's order. A catalog is healthy if its
+// latest read succeeded. Known is false if the resolution read no catalog.
 func (p *subscriptionPass) catalogHealth() (catalogs []catalogState, known bool) {
 	snapshot := p.snapshot()
 	if snapshot == nil {
 		return nil, false
 	}
-	listed := func(namespace string) bool {
-		return namespace == p.Request.Namespace || slices.Contains(p.Result.GlobalNamespaces, namespace)
-	}
+	// OLM lists the global catalogs even where the OperatorGroup excludes them.
+	listed := olmrules.Visibility{Namespace: p.Request.Namespace, Global: p.Result.GlobalNamespaces}.Sees
 	byKey := map[entity.CatalogKey]catalogState{}
 	for _, status := range snapshot.Sources() {
 		if listed(status.Key.Namespace) {
@@ -48,7 +48,7 @@ func (p *subscriptionPass) catalogHealth() (catalogs []catalogState, known bool)
 		}
 		if key := (entity.CatalogKey{Namespace: cmp.Or(source.Namespace, p.Request.Namespace), Name: source.Name}); listed(key.Namespace) {
 			state, read := byKey[key]
-			if !read && p.leftUnread(key) {
+			if !read && p.excluded(key) {
 				connection := source.Status.GRPCConnectionState
 				state.healthy = connection == nil || connection.LastObservedState != "TRANSIENT_FAILURE"
 			}
@@ -60,19 +60,16 @@ func (p *subscriptionPass) catalogHealth() (catalogs []catalogState, known bool)
 	}), true
 }
 
-// leftUnread reports whether the resolver did not try a catalog, because the
-// OperatorGroup excludes it. It is still listed, on its CatalogSource's word.
-func (p *subscriptionPass) leftUnread(key entity.CatalogKey) bool {
-	const excludeGlobal = "olm.operatorframework.io/exclude-global-namespace-resolution"
-	group := p.soleGroup()
-	return p.Request.Snapshot == nil && key.Namespace != p.Request.Namespace && group != nil && group.Annotations[excludeGlobal] == "true"
+// excluded reports whether the resolver skipped a global catalog because the
+// OperatorGroup excludes it. Its health then comes from its CatalogSource's
+// status.
+func (p *subscriptionPass) excluded(key entity.CatalogKey) bool {
+	return p.Request.Snapshot == nil && key.Namespace != p.Request.Namespace && olmrules.ExcludesGlobal(p.soleGroup())
 }
 
-func (s *subscriber) catalogKey() entity.CatalogKey {
-	return entity.CatalogKey{Namespace: s.spec.CatalogSourceNamespace, Name: s.spec.CatalogSource}
-}
-
-func (p *subscriptionPass) setCatalogHealth(s *subscriber, catalogs []catalogState) {
+// setCatalogHealth sets status.catalogHealth and the condition
+// CatalogSourcesUnhealthy.
+func (p *subscriptionPass) setCatalogHealth(s *subscription, catalogs []catalogState) {
 	previous := s.next.CatalogHealth
 	s.next.CatalogHealth = nil
 	var unhealthy []string
@@ -88,13 +85,14 @@ func (p *subscriptionPass) setCatalogHealth(s *subscriber, catalogs []catalogSta
 		Status: corev1.ConditionTrue,
 		Reason: v1alpha1.UnhealthyCatalogSourceFound,
 	}
-	switch target := slices.IndexFunc(catalogs, func(c catalogState) bool { return c.key == s.catalogKey() }); {
+	subscribed := olmrules.SubscribedCatalog(s.Subscription)
+	switch target := slices.IndexFunc(catalogs, func(c catalogState) bool { return c.key == subscribed }); {
 	case len(catalogs) == 0:
 		c.Reason, c.Message = v1alpha1.NoCatalogSourcesFound, "dependency resolution requires at least one catalogsource"
 	case target < 0:
-		c.Message = fmt.Sprintf("targeted catalogsource %s missing", s.catalogKey())
+		c.Message = fmt.Sprintf("targeted catalogsource %s missing", subscribed)
 	case !catalogs[target].healthy:
-		c.Message = fmt.Sprintf("targeted catalogsource %s unhealthy", s.catalogKey())
+		c.Message = fmt.Sprintf("targeted catalogsource %s unhealthy", subscribed)
 	case len(unhealthy) > 0:
 		c.Message = fmt.Sprintf("catalogsource %s unhealthy", strings.Join(unhealthy, ", "))
 	default:
@@ -103,8 +101,9 @@ func (p *subscriptionPass) setCatalogHealth(s *subscriber, catalogs []catalogSta
 	p.putCondition(s, c)
 }
 
-// healthEntry keeps a previous entry that still holds, so that a write to a
-// global CatalogSource does not cause one to every Subscription in the cluster.
+// healthEntry returns the entry of status.catalogHealth for a catalog. It keeps
+// a previous entry that is still true, so that a write to a global CatalogSource
+// does not cause a write to every Subscription in the cluster.
 func (p *subscriptionPass) healthEntry(catalog catalogState, previous []v1alpha1.SubscriptionCatalogHealth) v1alpha1.SubscriptionCatalogHealth {
 	ref := &corev1.ObjectReference{
 		APIVersion: v1alpha1.CatalogSourceCRDAPIVersion,

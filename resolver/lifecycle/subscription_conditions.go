@@ -11,12 +11,13 @@ import (
 )
 
 // setCondition makes a condition of s true.
-func (p *subscriptionPass) setCondition(s *subscriber, kind v1alpha1.SubscriptionConditionType, reason, message string) {
+func (p *subscriptionPass) setCondition(s *subscription, kind v1alpha1.SubscriptionConditionType, reason, message string) {
 	p.putCondition(s, v1alpha1.SubscriptionCondition{Type: kind, Status: corev1.ConditionTrue, Reason: reason, Message: message})
 }
 
-// putCondition moves the condition's lastTransitionTime only with its status.
-func (p *subscriptionPass) putCondition(s *subscriber, c v1alpha1.SubscriptionCondition) {
+// putCondition sets a condition of s. Its lastTransitionTime changes only if its
+// status does.
+func (p *subscriptionPass) putCondition(s *subscription, c v1alpha1.SubscriptionCondition) {
 	c.Message = conditionMessage(c.Message)
 	c.LastTransitionTime = p.now.DeepCopy()
 	if old := s.next.GetCondition(c.Type); old.Status == c.Status {
@@ -25,17 +26,17 @@ func (p *subscriptionPass) putCondition(s *subscriber, c v1alpha1.SubscriptionCo
 	s.next.SetCondition(c)
 }
 
-// stampConditions gives a lastTransitionTime to the conditions that OLM writes without one.
-func (p *subscriptionPass) stampConditions(s *subscriber) {
+// addMissingTimes gives a lastTransitionTime to the conditions that OLM writes without one.
+func (p *subscriptionPass) addMissingTimes(s *subscription) {
 	for i, c := range s.next.Conditions {
-		if c.LastTransitionTime.IsZero() && slices.Contains(subscriptionConditions(), c.Type) {
+		if c.LastTransitionTime.IsZero() && slices.Contains(managedConditions(), c.Type) {
 			s.next.Conditions[i].LastTransitionTime = p.now.DeepCopy()
 		}
 	}
 }
 
-// subscriptionConditions lists the conditions that are ours to write.
-func subscriptionConditions() []v1alpha1.SubscriptionConditionType {
+// managedConditions lists the conditions that this package writes.
+func managedConditions() []v1alpha1.SubscriptionConditionType {
 	return []v1alpha1.SubscriptionConditionType{
 		v1alpha1.SubscriptionCatalogSourcesUnhealthy, v1alpha1.SubscriptionResolutionFailed,
 		v1alpha1.SubscriptionInstallPlanPending, v1alpha1.SubscriptionInstallPlanFailed, v1alpha1.SubscriptionInstallPlanMissing,
@@ -45,8 +46,9 @@ func subscriptionConditions() []v1alpha1.SubscriptionConditionType {
 	}
 }
 
-// setPlanConditions reports on the plan that s refers to.
-func (p *subscriptionPass) setPlanConditions(s *subscriber) {
+// setPlanConditions sets or removes InstallPlanPending, InstallPlanFailed and
+// InstallPlanMissing.
+func (p *subscriptionPass) setPlanConditions(s *subscription) {
 	name := referredPlan(s.next)
 	plan := p.plan(name)
 
@@ -62,7 +64,7 @@ func (p *subscriptionPass) setPlanConditions(s *subscriber) {
 		if c := failed.Status.GetCondition(v1alpha1.InstallPlanInstalled); c.Status == corev1.ConditionFalse && c.Reason != "" {
 			reason = string(c.Reason)
 		}
-		if s.blockedBy != nil || s.next.State != v1alpha1.SubscriptionStateAtLatest && !s.drafted {
+		if s.blockedBy != nil || s.next.State != v1alpha1.SubscriptionStateAtLatest && !s.hasDraftPlan {
 			advice := fmt.Sprintf("InstallPlan %s failed, and blocks a new plan with the same content: delete it to try again", failed.Name)
 			message = strings.TrimPrefix(message+"; "+advice, "; ")
 		}
@@ -71,8 +73,8 @@ func (p *subscriptionPass) setPlanConditions(s *subscriber) {
 		s.next.RemoveConditions(v1alpha1.SubscriptionInstallPlanFailed)
 	}
 
-	// A plan that went after its CSV came is history. One that can be replaced
-	// is no longer referred to.
+	// A plan counts as missing only until its CSV is installed. If a new plan can
+	// be made, setState has already dropped the reference to the old one.
 	if name != "" && plan == nil && s.next.CurrentCSV != s.next.InstalledCSV && s.next.CurrentCSV != "" {
 		p.setCondition(s, v1alpha1.SubscriptionInstallPlanMissing, v1alpha1.ReferencedInstallPlanNotFound, "")
 	} else {
@@ -80,7 +82,8 @@ func (p *subscriptionPass) setPlanConditions(s *subscriber) {
 	}
 }
 
-// planMessage returns what a plan says of its installation, or else of its lookups.
+// planMessage returns the message of a plan's Installed condition, or else those
+// of its pending lookups.
 func planMessage(plan *v1alpha1.InstallPlan) string {
 	if message := plan.Status.GetCondition(v1alpha1.InstallPlanInstalled).Message; message != "" {
 		return message

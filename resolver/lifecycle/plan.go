@@ -16,45 +16,17 @@ import (
 	"github.com/opsolve/opsolve/resolver/internal/installplan"
 )
 
-// A plan waits, then runs, and ends Complete or Failed.
-
-func planFailed(plan *v1alpha1.InstallPlan) bool {
-	return plan.Status.Phase == v1alpha1.InstallPlanPhaseFailed
-}
-
-func planFinished(plan *v1alpha1.InstallPlan) bool {
-	return planFailed(plan) || plan.Status.Phase == v1alpha1.InstallPlanPhaseComplete
-}
-
-// planRuns reports whether plan is being installed, or has just been approved.
-func planRuns(plan *v1alpha1.InstallPlan) bool {
-	return plan.Status.Phase == v1alpha1.InstallPlanPhaseInstalling || !planFinished(plan) && plan.Spec.Approved && !planEmpty(plan)
-}
-
-// planWaits reports whether plan waits for its steps or for approval.
-func planWaits(plan *v1alpha1.InstallPlan) bool { return !planFinished(plan) && !planRuns(plan) }
-
-func planEmpty(plan *v1alpha1.InstallPlan) bool {
-	return len(plan.Status.Plan) == 0 && len(plan.Status.BundleLookups) == 0
-}
-
-// planUntouched reports whether nobody has begun to apply plan's steps.
-func planUntouched(plan *v1alpha1.InstallPlan) bool {
-	return plan.Status.StartTime == nil && !slices.ContainsFunc(plan.Status.Plan, func(step *v1alpha1.Step) bool {
-		return step != nil && step.Status != v1alpha1.StepStatusUnknown
-	})
-}
-
-// owns goes by UID, since a recreated Subscription has the name of a dead one.
-// The name still counts, for objects from files, which may have no UID.
-func (s *subscriber) owns(plan *v1alpha1.InstallPlan) bool {
+// owns reports whether s is an owner of plan. It compares UIDs, since a
+// recreated Subscription has the name of the deleted one. Objects from files may
+// have no UID, and are compared by name.
+func (s *subscription) owns(plan *v1alpha1.InstallPlan) bool {
 	return slices.ContainsFunc(plan.OwnerReferences, func(ref metav1.OwnerReference) bool {
 		return ref.Kind == v1alpha1.SubscriptionKind && ref.UID == s.UID && (ref.UID != "" || ref.Name == s.Name)
 	})
 }
 
 func (p *subscriptionPass) hasLiveOwner(plan *v1alpha1.InstallPlan) bool {
-	return slices.ContainsFunc(p.subs, func(s *subscriber) bool { return s.live() && s.owns(plan) })
+	return slices.ContainsFunc(p.subs, func(s *subscription) bool { return s.live() && s.owns(plan) })
 }
 
 // A planDraft is a plan that is yet to be created.
@@ -63,10 +35,11 @@ type planDraft struct {
 	batch *batch
 }
 
-func (p *subscriptionPass) draft(b *batch, generation int) {
-	owners := p.liveSubs(anySubscriber)
+// draftPlan prepares a new plan for b, with its owners and its approval.
+func (p *subscriptionPass) draftPlan(b *batch, generation int) {
+	owners := p.liveSubs(anySubscription)
 	if p.SplitPlans {
-		owners = p.concerned(b.changes)
+		owners = p.subscriptionsServedBy(b.changes)
 	}
 	plan := &v1alpha1.InstallPlan{
 		ObjectMeta: metav1.ObjectMeta{Name: b.planName(generation, owners)},
@@ -86,8 +59,8 @@ func (p *subscriptionPass) draft(b *batch, generation int) {
 		}
 	}
 	for _, change := range b.changes {
-		for _, s := range p.takers(change) {
-			s.drafted = true
+		for _, s := range p.subscriptionsTaking(change) {
+			s.hasDraftPlan = true
 		}
 	}
 	p.drafts = append(p.drafts, planDraft{plan, b})
@@ -110,11 +83,12 @@ func (p *subscriptionPass) createPlans() []Action {
 	return actions
 }
 
-// advancePlans gives unfinished plans their steps, the outcomes of their
-// lookups, and the phase that their approval calls for.
+// advancePlans returns the status writes for unfinished plans: their steps, the
+// outcomes of their lookups, and the phase that follows from their approval.
 func (p *subscriptionPass) advancePlans() []Action {
 	for _, d := range p.drafts {
-		// Its lookups come with its status. Until then, keep what is said of them.
+		// The lookups are written with the plan's status, in the next pass.
+		// Until then, keep the conditions that report on unpacking.
 		if slices.ContainsFunc(d.batch.changes, func(c *resolver.Change) bool { return c.Image != "" }) {
 			p.reportUnpacking(d.plan, unpackReport{unknown: true})
 		}
@@ -127,8 +101,8 @@ func (p *subscriptionPass) advancePlans() []Action {
 		}
 		plan := observed.DeepCopy()
 		if b := p.reused[observed]; b != nil && planEmpty(plan) {
-			if err := p.fill(plan, b); err != nil {
-				p.fail(plan, err)
+			if err := p.fillPlan(plan, b); err != nil {
+				p.failPlan(plan, err)
 				actions = append(actions, p.planAction(UpdateStatus, plan, "phase Failed: "+err.Error()))
 				continue
 			}
@@ -137,7 +111,7 @@ func (p *subscriptionPass) advancePlans() []Action {
 			continue // it can be filled once the namespace resolves
 		}
 		p.reportUnpacking(plan, p.unpack(plan))
-		if planRuns(plan) {
+		if planRunning(plan) {
 			plan.Status.Phase = v1alpha1.InstallPlanPhaseInstalling
 		} else {
 			plan.Status.Phase = v1alpha1.InstallPlanPhaseRequiresApproval
@@ -153,8 +127,8 @@ func (p *subscriptionPass) advancePlans() []Action {
 	return actions
 }
 
-// fill gives plan the steps and lookups of b.
-func (p *subscriptionPass) fill(plan *v1alpha1.InstallPlan, b *batch) error {
+// fillPlan gives plan the steps and lookups of b.
+func (p *subscriptionPass) fillPlan(plan *v1alpha1.InstallPlan, b *batch) error {
 	plan.Status.CatalogSources = nil
 	for _, change := range b.changes {
 		plan.EnsureCatalogSource(change.Catalog.Name)
@@ -168,6 +142,8 @@ func (p *subscriptionPass) fill(plan *v1alpha1.InstallPlan, b *batch) error {
 	return installplan.CheckSize(plan.Status.Plan)
 }
 
+// addChange gives plan the steps of an inline bundle or the lookup of an image,
+// and for a dependency the step that creates its Subscription.
 func (p *subscriptionPass) addChange(plan *v1alpha1.InstallPlan, change *resolver.Change) error {
 	properties, err := csvbundle.Annotation(change.Entry.Bundle.Properties)
 	if err != nil {
@@ -201,16 +177,16 @@ func (p *subscriptionPass) addChange(plan *v1alpha1.InstallPlan, change *resolve
 	return nil
 }
 
-// fail ends a plan whose steps cannot be made. Its Subscriptions then say why,
-// and it stands in the way of another until the catalog is mended.
-func (p *subscriptionPass) fail(plan *v1alpha1.InstallPlan, err error) {
+// failPlan ends a plan whose steps cannot be made. Its Subscriptions then say
+// why, and it blocks a new plan until the catalog is corrected.
+func (p *subscriptionPass) failPlan(plan *v1alpha1.InstallPlan, err error) {
 	plan.Status.Phase = v1alpha1.InstallPlanPhaseFailed
 	plan.Status.Plan, plan.Status.BundleLookups = nil, nil
 	plan.Status.SetCondition(v1alpha1.ConditionFailed(
 		v1alpha1.InstallPlanInstalled, v1alpha1.InstallPlanReasonComponentFailed, conditionMessage(err.Error()), p.now.DeepCopy()))
 }
 
-// planAction takes over plan, which must not be one of the caller's.
+// planAction modifies plan and returns it in an action, so plan must be a copy.
 func (p *subscriptionPass) planAction(verb Verb, plan *v1alpha1.InstallPlan, reason string) Action {
 	plan.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind(v1alpha1.InstallPlanKind))
 	plan.Namespace = p.Request.Namespace

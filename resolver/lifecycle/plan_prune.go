@@ -8,7 +8,7 @@ import (
 // plansKept is how many of the newest plans are kept whatever their state.
 const plansKept = 5
 
-// deletePlans deletes the superseded plans, and old ones that nothing needs.
+// deletePlans deletes the superseded plans, and old finished plans that nothing refers to.
 func (p *subscriptionPass) deletePlans() []Action {
 	referred := map[string]bool{}
 	for _, s := range p.subs {

@@ -17,14 +17,14 @@ import (
 // that the work is under way.
 type Unpacked struct {
 	// Objects are the bundle's manifests, its CSV among them, each as JSON.
-	// They count once the slice is not nil.
+	// Any slice that is not nil means that unpacking has finished.
 	Objects [][]byte
-	// Err is why unpacking failed. To try again, pass another outcome later.
+	// Err is why unpacking failed. To try again, give another outcome later.
 	Err error
 }
 
 // PendingLookups returns the lookups of an unfinished plan that have not given
-// it their steps yet. Unpack each one's Path, and pass the outcome in
+// it their steps yet. Unpack each one's Path, and give the outcome in
 // [SubscriptionInput]. Apply no step of a plan while it has any.
 func PendingLookups(plan *v1alpha1.InstallPlan) []v1alpha1.BundleLookup {
 	var pending []v1alpha1.BundleLookup
@@ -106,8 +106,8 @@ func (p *subscriptionPass) unpack(plan *v1alpha1.InstallPlan) unpackReport {
 	return report
 }
 
-// addUnpacked gives plan the steps that the bundle would have if it were
-// inline. It needs no catalog, so an outage does not hold it up.
+// addUnpacked gives plan the steps that the bundle would have if it were inline.
+// It reads no catalog, so it works while a catalog is down.
 func (p *subscriptionPass) addUnpacked(plan *v1alpha1.InstallPlan, lookup *v1alpha1.BundleLookup, objects [][]byte) error {
 	source := installplan.Bundle{CSV: lookup.Identifier, Namespace: p.Request.Namespace, Replaces: lookup.Replaces, Properties: lookup.Properties}
 	if ref := lookup.CatalogSourceRef; ref != nil {
@@ -126,9 +126,10 @@ func (p *subscriptionPass) addUnpacked(plan *v1alpha1.InstallPlan, lookup *v1alp
 	return nil
 }
 
-// unpackFailedForGood reports whether plan is stuck on an image that none of
-// the changes has. Left to finish, it would keep out the mended bundle.
-func unpackFailedForGood(plan *v1alpha1.InstallPlan, changes []*resolver.Change) bool {
+// stuckOnUnwantedImage reports whether plan failed to unpack an image that none
+// of the changes uses any more. Such a plan would never finish, and would keep
+// out the corrected bundle.
+func stuckOnUnwantedImage(plan *v1alpha1.InstallPlan, changes []*resolver.Change) bool {
 	return slices.ContainsFunc(PendingLookups(plan), func(lookup v1alpha1.BundleLookup) bool {
 		return lookup.GetCondition(v1alpha1.BundleLookupFailed).Status == corev1.ConditionTrue &&
 			!slices.ContainsFunc(changes, func(change *resolver.Change) bool { return change.Image == lookup.Path })
@@ -144,8 +145,8 @@ func (r *unpackReport) add(other unpackReport) {
 	r.failures = append(r.failures, other.failures...)
 }
 
-// reportUnpacking tells all Subscriptions of plan's lookups, as OLM does, or
-// with split plans its own.
+// reportUnpacking adds a report on plan's lookups to every Subscription, as OLM
+// does, or with SplitPlans only to the plan's own.
 func (p *subscriptionPass) reportUnpacking(plan *v1alpha1.InstallPlan, report unpackReport) {
 	for _, s := range p.subs {
 		if !p.SplitPlans || s.owns(plan) || referredPlan(s.next) == plan.Name {
@@ -154,10 +155,12 @@ func (p *subscriptionPass) reportUnpacking(plan *v1alpha1.InstallPlan, report un
 	}
 }
 
-func (p *subscriptionPass) setUnpackConditions(s *subscriber) {
+// setUnpackConditions sets or removes BundleUnpacking and BundleUnpackFailed.
+func (p *subscriptionPass) setUnpackConditions(s *subscription) {
 	report := s.unpacking
-	// With no unpacker of ours and no resolution, another's may still be at work.
-	unknown := report.unknown || p.Unpacked == nil && !p.decidedFor(s)
+	// A caller with no unpacker cannot tell, while resolution fails, whether
+	// another controller is still unpacking. Its conditions are then kept.
+	unknown := report.unknown || p.Unpacked == nil && !p.resolves(s)
 
 	if report.pending {
 		p.setCondition(s, v1alpha1.SubscriptionBundleUnpacking, "UnpackingInProgress", "")
