@@ -1,62 +1,54 @@
 // Package fbc reads file-based catalogs, in JSON or YAML, as opm writes them
-// and as people edit them.
+// and as people edit them. A file is read as a stream, and may be compressed.
 //
-// A source reads its files afresh on every load. A file that is missing, cut
-// off or past a limit, or has a channel with a field of the wrong type, fails the
-// load with an error that names it. So does a location that holds other things
-// but no catalog. An empty file or folder is an empty catalog. A bad bundle or a
-// broken graph costs only itself: it becomes an [entity.Defect]. Unknown fields
-// and schemas are passed over.
+// A source reads its files afresh on every load. The load fails, with an error
+// that names the file, if a file is missing, is cut off, exceeds a limit, or has
+// a channel with a field of the wrong type. It also fails for a location that
+// holds other things but no catalog. An empty file or folder is an empty catalog.
+// A bad bundle or a broken graph spoils only itself: it becomes an
+// [entity.Defect]. Unknown fields and schemas are skipped.
 package fbc
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 
 	"github.com/opsolve/opsolve/cache"
 	"github.com/opsolve/opsolve/entity"
-	"github.com/opsolve/opsolve/internal/document"
+	"github.com/opsolve/opsolve/internal/catalogfile"
 )
 
-const ignoreFile = ".indexignore"
+// Options say what to keep of a catalog. The zero Options keeps everything that
+// this module uses.
+type Options struct {
+	// SkipObjects drops the bundles' inline objects (olm.bundle.object), which
+	// are nearly all of a large index and which only InstallPlans need.
+	// [entity.Bundle.Objects] then returns an error for a bundle that had some.
+	// The install modes and minKubeVersion of an inline CSV are kept.
+	SkipObjects bool
+}
 
-// Path returns a source that reads a file, or a folder as [FS] does.
-func Path(path string) cache.Source {
+// Path returns a source that reads a file, or a folder or archive as [FS] does.
+func Path(path string) cache.Source { return PathWith(path, Options{}) }
+
+// PathWith is [Path] with options.
+func PathWith(path string, options Options) cache.Source {
 	return cache.SourceFunc(func(ctx context.Context) (*entity.Catalog, error) {
-		files, err := document.Find(ctx, path, ignoreFile)
-		if err != nil {
-			return nil, err
-		}
-		return load(ctx, path, files)
+		return catalogfile.LoadPath(ctx, path, catalogfile.Options(options))
 	})
 }
 
 // FS returns a source that reads the files of fsys at any depth. It leaves out
-// names that start with a dot, and what .indexignore files exclude.
-func FS(fsys fs.FS) cache.Source {
+// .git, and what .indexignore files exclude.
+func FS(fsys fs.FS) cache.Source { return FSWith(fsys, Options{}) }
+
+// FSWith is [FS] with options.
+func FSWith(fsys fs.FS, options Options) cache.Source {
 	return cache.SourceFunc(func(ctx context.Context) (*entity.Catalog, error) {
 		if fsys == nil {
 			return nil, errors.New("the file system is nil")
 		}
-		files, err := document.FindFS(ctx, fsys, ignoreFile)
-		if err != nil {
-			return nil, err
-		}
-		return load(ctx, "the file system", files)
+		return catalogfile.LoadFS(ctx, fsys, catalogfile.Options(options))
 	})
-}
-
-func load(ctx context.Context, location string, files []document.File) (*entity.Catalog, error) {
-	parts, err := document.Map(files, func(f document.File) (*content, error) { return readFile(ctx, f) })
-	if err != nil {
-		return nil, err
-	}
-	all := join(parts)
-	if len(all.Packages)+len(all.Channels)+len(all.Bundles) == 0 && all.other != "" {
-		return nil, fmt.Errorf("%s is not a file-based catalog: it has no olm.package, olm.channel or olm.bundle, but %s", location, all.other)
-	}
-	all.deprecate()
-	return entity.NewCatalog(all.CatalogSpec), nil
 }

@@ -19,18 +19,28 @@ import (
 // with no "-" or "_" added.
 var FoldNames = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true))
 
-// Decode reads d as a T and passes over unknown fields. A number or boolean
-// where text belongs is read as it was written. The error names the first
-// field that does not fit, but not the file, and the T then holds all that do.
+// Decode reads d as a T and skips unknown fields. A number or boolean where text
+// belongs is read as it was written, and of a repeated key the last counts. The
+// error names the first field that does not fit, but not the file, and the T
+// then holds all the fields that do.
 func Decode[T any](d Document, options ...json.Options) (*T, error) {
+	return DecodeInPlace[T](&d, options...)
+}
+
+// DecodeInPlace is [Decode] for a T that records offsets into d.JSON. If it has
+// to remove repeated keys, it leaves in d the text that the offsets refer to.
+func DecodeInPlace[T any](d *Document, options ...json.Options) (*T, error) {
 	options = append(slices.Clip(options), jsontext.AllowInvalidUTF8(true))
 	value := new(T)
 	if json.Unmarshal(d.JSON, value, options...) == nil {
 		return value, nil // nearly always, and at twice the speed of what follows
 	}
 
+	if !d.JSON.IsValid(jsontext.AllowInvalidUTF8(true)) { // well-formed JSON can be invalid only by a repeated key
+		d.JSON, d.fields = withoutRepeats(d.JSON), nil
+	}
 	given, _ := json.GetOption(json.JoinOptions(options...), json.WithUnmarshalers)
-	options = append(options, json.WithUnmarshalers(json.JoinUnmarshalers(given, asWritten)))
+	options = append(options, json.WithUnmarshalers(json.JoinUnmarshalers(given, asWritten)), jsontext.AllowDuplicateNames(true)) // names that differ only in case
 	value = new(T)
 	err := json.Unmarshal(d.JSON, value, options...)
 	if err == nil {
@@ -38,11 +48,12 @@ func Decode[T any](d Document, options ...json.Options) (*T, error) {
 	}
 
 	value = new(T)
-	options = append(options, jsonv1.ReportErrorsWithLegacySemantics(true), jsontext.AllowDuplicateNames(true))
-	_ = json.Unmarshal(d.JSON, value, options...) // it goes on past faults, and err tells of the first
-	return value, d.describe(err)
+	options = append(options, jsonv1.ReportErrorsWithLegacySemantics(true))
+	_ = json.Unmarshal(d.JSON, value, options...) // this goes on after a bad field, and err names the first
+	return value, d.explain(err)
 }
 
+// asWritten reads a scalar by the type of its field, whatever its type in JSON.
 var asWritten = json.JoinUnmarshalers(
 	json.UnmarshalFromFunc(readText),
 	json.UnmarshalFromFunc(readVersion),
@@ -51,8 +62,6 @@ var asWritten = json.JoinUnmarshalers(
 	json.UnmarshalFromFunc(readSpelled[int32]),
 	json.UnmarshalFromFunc(readSpelled[int64]),
 )
-
-func isBare(kind jsontext.Kind) bool { return kind == '0' || kind == 't' || kind == 'f' }
 
 func readText(dec *jsontext.Decoder, text *string) error {
 	if !isBare(dec.PeekKind()) {
@@ -86,11 +95,9 @@ func readSpelled[T bool | int | int32 | int64](dec *jsontext.Decoder, into *T) e
 	return (&yaml.Node{Kind: yaml.ScalarNode, Value: token.String()}).Decode(into)
 }
 
-// describe words an error itself: the decoder varies its own wording on purpose.
-func (d Document) describe(err error) error {
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Errorf("%s is given twice", fieldName(syntax.JSONPointer)) // the rest of the syntax was checked
-	}
+// explain puts a decoding error in our own words, since the decoder varies its
+// wording on purpose.
+func (d Document) explain(err error) error {
 	semantic, ok := errors.AsType[*json.SemanticError](err)
 	if !ok {
 		return err
@@ -98,6 +105,7 @@ func (d Document) describe(err error) error {
 	return fmt.Errorf("%s must be %s, not %#.100q", fieldName(semantic.JSONPointer), expected(semantic.GoType), string(d.at(semantic.JSONPointer).JSON))
 }
 
+// at returns the value inside d that a pointer leads to.
 func (d Document) at(pointer jsontext.Pointer) Document {
 	for token := range pointer.Tokens() {
 		if !d.IsList() {
@@ -121,6 +129,7 @@ func fieldName(pointer jsontext.Pointer) string {
 	return fmt.Sprintf("field %.200q", strings.Join(slices.Collect(pointer.Tokens()), "."))
 }
 
+// expected says what a value must be to fit a Go type.
 func expected(t reflect.Type) string {
 	for t != nil && t.Kind() == reflect.Pointer {
 		t = t.Elem()
@@ -146,23 +155,5 @@ func expected(t reflect.Type) string {
 		return "an object"
 	default:
 		return "a whole number"
-	}
-}
-
-// QuoteScalars returns well-formed JSON with each number and boolean in it
-// made a string, as it was written.
-func QuoteScalars(value []byte) []byte {
-	var quoted []byte
-	copied := 0
-	for dec := newDecoder(value); ; {
-		token, err := dec.ReadToken()
-		if err != nil {
-			return append(quoted, value[copied:]...)
-		}
-		if isBare(token.Kind()) {
-			text, end := token.String(), int(dec.InputOffset())
-			quoted = strconv.AppendQuote(append(quoted, value[copied:end-len(text)]...), text)
-			copied = end
-		}
 	}
 }

@@ -1,46 +1,57 @@
 // Package document turns files, folders and streams into JSON documents,
-// whether they were saved as JSON or as YAML, in UTF-8 or in UTF-16.
+// whether they were saved as JSON or as YAML, in UTF-8 or in UTF-16, plain or
+// compressed. It reads a file as a stream, so memory does not grow with the file.
 //
 // A scalar keeps its spelling until its type is known, so that an unquoted
 // 4.10 never becomes 4.1. Every error names its file, and is the same text on
-// every run. Input past one of the limits below is refused, never cut short.
+// every run. Input that exceeds a limit is refused, never cut short.
 package document
 
 import (
 	"bytes"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// The limits on input. The manual lists them.
+// The limits on input. docs/files.md lists them.
 const (
-	maxFileBytes  = 512 << 20
-	maxAliasBytes = 16 << 20  // that the aliases of one YAML file expand to
-	maxYAMLBytes  = 128 << 20 // in one document
-	maxYAMLMarks  = 2_000_000 // in one document; see meter
-	maxDepth      = 10_000    // as in the JSON decoder and the YAML parser
+	maxDocumentBytes = 128 << 20 // of one document, or of one item of a list that is split
+	maxAliasBytes    = 16 << 20  // that the aliases of one YAML file expand to
+	maxYAMLMarks     = 2_000_000 // in one document or item; see checkYAMLSize
+	maxDepth         = 10_000    // as in the JSON decoder and the YAML parser
 )
 
-// MaxPerFile is how many documents and items of lists a reader takes from one file.
+// MaxPerFile is how many documents and list items a reader takes from one file.
 const MaxPerFile = 500_000
 
 // ErrTooMany is the cause when a file has more than [MaxPerFile].
-var ErrTooMany = fmt.Errorf("the file is past the limit of %d documents and items", MaxPerFile)
+var ErrTooMany = fmt.Errorf("the file exceeds the limit of %d documents and items", MaxPerFile)
 
-// A Document is one value of a file.
+// A Document is one value of a file, or a value inside that one.
 type Document struct {
 	File string
-	Line int // where it starts, or where the list that holds it does
+	Line int // where the document starts; a value inside keeps its document's line
 
-	// JSON is well formed, and may share the memory of the whole file.
+	// JSON is well formed. Nothing overwrites it later.
 	JSON jsontext.Value
 	// FromYAML means that the author did not choose between strings, numbers
 	// and booleans in JSON: the spelling of each unquoted scalar did.
 	FromYAML bool
+	// IsItem means that the document was split off a list. See [Splitting].
+	IsItem bool
+	// EndsMidLine means that the document is YAML whose last line has no line
+	// break, as when a file is cut off.
+	EndsMidLine bool
+
+	fields []member // if not nil, the fields of JSON, which then needs no scan
 }
+
+// A member is one field of an object.
+type member struct{ name, value []byte }
 
 // Place returns FILE:LINE.
 func (d Document) Place() string { return fmt.Sprintf("%s:%d", d.File, d.Line) }
@@ -51,19 +62,64 @@ func (d Document) IsObject() bool { return d.JSON.Kind() == '{' }
 // IsList reports whether d is a list.
 func (d Document) IsList() bool { return d.JSON.Kind() == '[' }
 
-// Field returns the value of a field of d, whatever the case of its name, and
-// reads no further. If there is no such field, the result has no JSON.
+// Field returns the value of a field of d, whatever the case of its name. Of a
+// repeated field it returns the last. If there is none, the result has no JSON.
 func (d Document) Field(name string) Document {
-	if !d.IsObject() {
-		return d.with(nil)
-	}
-	dec := newDecoder(d.JSON)
-	for _, err := dec.ReadToken(); err == nil && dec.PeekKind() == '"'; _, err = dec.ReadValue() { // faster than SkipValue
-		if key, _ := dec.ReadToken(); strings.EqualFold(key.String(), name) {
-			return d.with(next(dec, d.JSON))
+	for _, m := range slices.Backward(d.members()) {
+		if strings.EqualFold(string(m.name), name) {
+			return d.with(m.value)
 		}
 	}
 	return d.with(nil)
+}
+
+// Fields yields the names and values of an object, and nothing if d is not one.
+func (d Document) Fields() iter.Seq2[string, Document] {
+	return func(yield func(string, Document) bool) {
+		for _, m := range d.members() {
+			if !yield(string(m.name), d.with(m.value)) {
+				return
+			}
+		}
+	}
+}
+
+// Only returns an object with just those fields of d whose names keep reports.
+func (d Document) Only(keep func(name string) bool) jsontext.Value {
+	object := []byte{'{'}
+	for name, value := range d.Fields() {
+		if keep(name) {
+			object = append(append(append(appendQuoted(object, name), ':'), value.JSON...), ',')
+		}
+	}
+	return closeBracket(object, '}')
+}
+
+// Items yields the items of a list, and nothing if d is not one.
+func (d Document) Items() iter.Seq[Document] {
+	return func(yield func(Document) bool) {
+		if !d.IsList() {
+			return
+		}
+		for value, rest := cutValue(inside(d.JSON)); value != nil; value, rest = cutValue(rest) {
+			if !yield(d.with(value)) {
+				return
+			}
+		}
+	}
+}
+
+func (d Document) members() []member {
+	if d.fields != nil || !d.IsObject() {
+		return d.fields
+	}
+	members := make([]member, 0, 8)
+	for name, rest := cutValue(inside(d.JSON)); name != nil; name, rest = cutValue(rest) {
+		m := member{name: unquote(name)}
+		m.value, rest = cutValue(rest)
+		members = append(members, m)
+	}
+	return members
 }
 
 // Text returns a string's content, or a number or boolean as it was written.
@@ -80,8 +136,17 @@ func (d Document) Text() string {
 	}
 }
 
+// Bytes returns a string's content, without a copy if it has no escapes. It is
+// nil for anything but a string.
+func (d Document) Bytes() []byte {
+	if d.JSON.Kind() != '"' {
+		return nil
+	}
+	return unquote(bytes.TrimSpace(d.JSON))
+}
+
 // HasMoreValuesThan reports whether d holds over limit values, at any depth.
-// An empty one takes three bytes of text, but may decode to a large struct.
+// An empty value takes three bytes of text, but may decode to a large struct.
 func (d Document) HasMoreValuesThan(limit int) bool {
 	if len(d.JSON) <= 2*limit {
 		return false
@@ -99,44 +164,14 @@ func (d Document) HasMoreValuesThan(limit int) bool {
 	return true
 }
 
-// Items yields the items of a list, and nothing if d is not one.
-func (d Document) Items() iter.Seq[Document] {
-	return func(yield func(Document) bool) {
-		if !d.IsList() {
-			return
-		}
-		dec := newDecoder(d.JSON)
-		_, _ = dec.ReadToken() // the bracket
-		for value := next(dec, d.JSON); value != nil; value = next(dec, d.JSON) {
-			if !yield(d.with(value)) {
-				return
-			}
-		}
-	}
-}
-
+// with returns the document for a value inside d.
 func (d Document) with(value jsontext.Value) Document {
-	d.JSON = value
-	return d
+	return Document{File: d.File, Line: d.Line, JSON: value, FromYAML: d.FromYAML}
 }
 
-// newDecoder checks syntax only. What else matters is left to [Decode].
+// syntaxOnly makes a decoder check syntax, and leave the rest to [Decode].
+var syntaxOnly = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
 func newDecoder(data []byte) *jsontext.Decoder {
-	return jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-}
-
-// next returns the next value of well-formed data, or nil if there is none.
-func next(dec *jsontext.Decoder, data []byte) jsontext.Value {
-	value, _ := readValue(dec, data)
-	return value
-}
-
-// readValue returns a slice of data, which stays valid as dec reads on.
-func readValue(dec *jsontext.Decoder, data []byte) (jsontext.Value, error) {
-	value, err := dec.ReadValue()
-	if err != nil {
-		return nil, err
-	}
-	end := int(dec.InputOffset())
-	return data[end-len(value) : end : end], nil
+	return jsontext.NewDecoder(bytes.NewBuffer(data), syntaxOnly...)
 }

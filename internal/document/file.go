@@ -1,37 +1,55 @@
 package document
 
 import (
-	"bytes"
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"iter"
 	"path"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/opsolve/opsolve/internal/archive"
+	"github.com/opsolve/opsolve/internal/printable"
 )
 
 // A File is a file or a stream that is yet to be read.
 type File struct {
-	Name     string // as messages show it
-	InFolder bool   // it was found, not asked for by name
+	Name string // as messages show it
+	// Path is the slash-separated path inside the folder or archive in which the
+	// file was found. It is empty for a file that was asked for by name.
+	Path string
 
-	open func() (io.ReadCloser, error)
+	open     func() (io.ReadCloser, error)
+	mayBlock bool // opening or reading it may never return, as with a pipe
 }
 
-// Stream returns a File that reads r, and does not close it.
+// Stream returns a File that reads r, and does not close it. If a context ends
+// while r is blocked, that read is left running.
 func Stream(name string, r io.Reader) File {
+	f := Entry(name, r)
+	f.mayBlock = true
+	return f
+}
+
+// Entry is [Stream] for a reader that the caller goes on to use, such as that of
+// an archive. No read of r is ever left running.
+func Entry(name string, r io.Reader) File {
 	return File{Name: name, open: func() (io.ReadCloser, error) { return io.NopCloser(r), nil }}
 }
 
-// HasDataExtension reports whether f's name says that it is JSON or YAML.
+// InFolder reports whether f was found in a folder or archive, not asked for by name.
+func (f File) InFolder() bool { return f.Path != "" }
+
+// HasDataExtension reports whether f's name says that it is JSON or YAML,
+// which may be compressed with gzip.
 func (f File) HasDataExtension() bool {
-	switch strings.ToLower(path.Ext(f.Name)) {
+	switch path.Ext(strings.TrimSuffix(strings.ToLower(f.Name), ".gz")) {
 	case ".json", ".jsonl", ".ndjson", ".yaml", ".yml":
 		return true
 	default:
@@ -39,74 +57,74 @@ func (f File) HasDataExtension() bool {
 	}
 }
 
-// Documents reads f and yields what [Parse] does, or else why it cannot be read.
-func (f File) Documents(ctx context.Context) iter.Seq2[Document, error] {
-	return func(yield func(Document, error) bool) {
-		var text []byte
-		done := make(chan error, 1)
-		go func() { // a pipe may block for ever, and must not hold up the caller
-			defer func() {
-				if cause := recover(); cause != nil { // from the caller's own reader, where it could not recover
-					done <- fmt.Errorf("reading it panicked: %v", cause)
-				}
-			}()
-			var err error
-			text, err = f.text()
-			done <- err
-		}()
-		select {
-		case <-ctx.Done():
-			yield(Document{}, fileError(f.Name, ctx.Err()))
-		case err := <-done:
-			if err != nil {
-				yield(Document{}, fileError(f.Name, err))
-				return
-			}
-			Parse(ctx, f.Name, text)(yield)
-		}
-	}
-}
-
-var errTooLarge = fmt.Errorf("it is past the limit of %d MiB for one file", maxFileBytes>>20)
-
-// text returns the content of f in UTF-8.
-func (f File) text() ([]byte, error) {
-	r, err := f.open()
+// Unpack calls visit with each regular file in f if f is an archive, and else
+// with f itself. A file can be read only once, and only until visit returns.
+func (f File) Unpack(ctx context.Context, visit func(File) error) error {
+	r, err := f.reader(ctx)
 	if err != nil {
-		return nil, err
+		return fileError(f.Name, err)
 	}
 	defer r.Close() //nolint:errcheck // it was only read
 
-	var size int64
-	if file, ok := r.(fs.File); ok {
-		if info, err := file.Stat(); err == nil {
-			size = info.Size()
+	var visitErr error // names its own file
+	err = archive.Walk(ctx, r, func(path string, content io.Reader) error {
+		entry := Entry(f.Name, content)
+		if path != "" {
+			entry.Name, entry.Path = f.Name+"/"+printable.Line(printable.Clip(path, maxNameLength)), path
 		}
+		visitErr = visit(entry)
+		return visitErr
+	})
+	if err != nil && (visitErr == nil || !errors.Is(err, visitErr)) {
+		return fileError(f.Name, err)
 	}
-	if size > maxFileBytes {
-		return nil, errTooLarge
-	}
-	data, err := readAll(io.LimitReader(r, maxFileBytes+1), size)
-	if err != nil {
-		return nil, err
-	}
-	if len(data) > maxFileBytes {
-		return nil, errTooLarge
-	}
-	if len(data) > 0 && data[0] >= utf8.RuneSelf { // else there is no byte order mark, and no need for a copy
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
-	return data, err
+	return err
 }
 
-// readAll allocates once if it is told the size.
-func readAll(r io.Reader, size int64) ([]byte, error) {
-	if size <= 0 {
-		return io.ReadAll(r)
+// maxNameLength bounds the name by which messages show a file in an archive.
+const maxNameLength = 1000
+
+// ReadSmall returns the text of a file that is not a document, such as an
+// .indexignore. It refuses one of more than a MiB.
+func (f File) ReadSmall(ctx context.Context) (string, error) {
+	const limit = 1 << 20
+	text, closer, err := f.openText(ctx)
+	if err != nil {
+		return "", fileError(f.Name, err)
 	}
-	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	_, err := data.ReadFrom(r)
-	return data.Bytes(), err
+	defer closer.Close() //nolint:errcheck // it was only read
+
+	data, err := io.ReadAll(io.LimitReader(text, limit+1))
+	if err == nil && len(data) > limit {
+		err = errors.New("it exceeds the limit of 1 MiB")
+	}
+	if err != nil {
+		return "", fileError(f.Name, err)
+	}
+	return string(data), nil
+}
+
+// openText opens f, decompresses it, and converts it to UTF-8.
+func (f File) openText(ctx context.Context) (*bufio.Reader, io.Closer, error) {
+	raw, err := f.reader(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	text, err := archive.Decompress(raw)
+	if err != nil {
+		return nil, nil, errors.Join(err, raw.Close())
+	}
+	if first, _ := text.Peek(1); len(first) > 0 && first[0] >= utf8.RuneSelf { // else there is no byte order mark
+		text = bufio.NewReader(transform.NewReader(text, unicode.BOMOverride(transform.Nop)))
+	}
+	return text, raw, nil
+}
+
+func (f File) reader(ctx context.Context) (io.ReadCloser, error) {
+	if f.mayBlock {
+		return &cancelableReader{ctx: ctx, open: f.open}, nil
+	}
+	return f.open()
 }
 
 // fileError names the file once, as the user knows it.

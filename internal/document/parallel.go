@@ -13,7 +13,7 @@ import (
 func Map[In, Out any](inputs []In, f func(In) (Out, error)) ([]Out, error) {
 	results, errs := make([]Out, len(inputs)), make([]error, len(inputs))
 	group, failed := errgroup.WithContext(context.Background())
-	group.SetLimit(min(runtime.GOMAXPROCS(0), 8)) // each may hold a file in memory
+	group.SetLimit(min(runtime.GOMAXPROCS(0), 8)) // each may hold several MiB of a file in memory
 	for i := 0; i < len(inputs) && failed.Err() == nil; i++ {
 		group.Go(func() error {
 			results[i], errs[i] = f(inputs[i])

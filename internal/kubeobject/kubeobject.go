@@ -1,5 +1,5 @@
 // Package kubeobject decodes documents into Kubernetes' and OLM's API types,
-// and keeps from them the input on which their own decoding panics or hangs.
+// and guards against input on which those types panic or hang.
 package kubeobject
 
 import (
@@ -23,7 +23,7 @@ const maxValues = 200_000
 // CheckSize refuses an object that would take too much memory to decode.
 func CheckSize(d document.Document) error {
 	if d.HasMoreValuesThan(maxValues) {
-		return fmt.Errorf("an object is past the limit of %d values", maxValues)
+		return fmt.Errorf("an object exceeds the limit of %d values", maxValues)
 	}
 	return nil
 }

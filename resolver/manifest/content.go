@@ -46,14 +46,14 @@ func (it item) String() string {
 func readFile(ctx context.Context, f document.File, namespace string) (*content, error) {
 	c := &content{file: f, namespace: namespace}
 	for d, err := range f.Documents(ctx) {
-		if syntax, ok := errors.AsType[*document.SyntaxError](err); ok && f.InFolder && (syntax.Template || inChart(f.Name)) {
+		if syntax, ok := errors.AsType[*document.SyntaxError](err); ok && f.InFolder() && (syntax.Template || inChart(f.Name)) {
 			return &content{warnings: []string{f.Name + ": passed over, since it is a template: render it first"}}, nil
 		}
 		if err != nil {
 			return nil, err
 		}
 		if !d.IsObject() && !d.IsList() {
-			if !f.InFolder {
+			if !f.InFolder() {
 				return nil, fmt.Errorf("%s: not a YAML or JSON object: %.60q", d.Place(), d.Text())
 			}
 			c.warnf("%s: passed over, since it is not a YAML or JSON object", d.Place())

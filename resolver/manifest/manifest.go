@@ -50,11 +50,11 @@ func find(ctx context.Context, stdin io.Reader, paths []string) ([]document.File
 			files = append(files, document.Stream("standard input", stdin))
 			continue
 		}
-		found, err := document.Find(ctx, path, "")
+		found, err := document.Find(ctx, path, document.IsHidden)
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, slices.DeleteFunc(found, func(f document.File) bool { return f.InFolder && !f.HasDataExtension() })...)
+		files = append(files, slices.DeleteFunc(found, func(f document.File) bool { return f.InFolder() && !f.HasDataExtension() })...)
 	}
 	return files, nil
 }

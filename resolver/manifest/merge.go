@@ -25,7 +25,7 @@ func merge(contents []*content) (*Objects, error) {
 
 	var items []item
 	for _, c := range contents {
-		isPatch := c.file.InFolder && patches.Has(absolute(c.file.Name))
+		isPatch := c.file.InFolder() && patches.Has(absolute(c.file.Name))
 		for _, it := range c.items {
 			switch reason := it.whyPassedOver(isPatch); {
 			case reason == "":

@@ -1,7 +1,8 @@
-package fbc
+package catalogfile
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -10,18 +11,18 @@ import (
 	"github.com/opsolve/opsolve/internal/document"
 )
 
-// A propertyPool holds tidied properties by the value that they came with. The
+// A propertyPool holds normalized properties by their value in the file. The
 // releases of a package repeat most of theirs, which then share work and memory.
 type propertyPool map[string]entity.Property
 
 // maxPooledBytes keeps out of the pool what is too large to be a repeat.
 const maxPooledBytes = 1024
 
-// get returns the tidy form of a property, which never shares value's memory.
+// get returns the normal form of a property, which never shares value's memory.
 func (pool propertyPool) get(propertyType string, value []byte, fromYAML bool) entity.Property {
 	p, ok := pool[string(value)]
 	if !ok || p.Type != propertyType {
-		p = entity.Property{Type: propertyType, Value: tidy(propertyType, value, fromYAML)}
+		p = entity.Property{Type: propertyType, Value: normalize(propertyType, value, fromYAML)}
 		if len(value) <= maxPooledBytes && propertyType != entity.PropertyPackage {
 			pool[string(value)] = p
 		}
@@ -29,22 +30,30 @@ func (pool propertyPool) get(propertyType string, value []byte, fromYAML bool) e
 	return p
 }
 
-// tidy gives a property the same value however its file was laid out, and
+// normalize gives a property the same value however its file was laid out, and
 // drops the parts of it that nothing reads.
-func tidy(propertyType string, value []byte, fromYAML bool) []byte {
+func normalize(propertyType string, value []byte, fromYAML bool) []byte {
 	switch {
-	case len(value) == 0:
-		return []byte("null")
-	case propertyType == entity.PropertyMetadata:
+	case propertyType == entity.PropertyMetadata && len(value) > 0:
 		return platformOnly(value)
 	case fromYAML && holdsOnlyText(propertyType):
-		return document.QuoteScalars(value)
+		value = document.QuoteScalars(value)
+	case fromYAML:
+		value = document.ResolveScalars(value)
 	}
-	compact := jsontext.Value(bytes.Clone(value))
+	return compact(value)
+}
+
+// compact returns a copy of a JSON value without whitespace. No value is null.
+func compact(value []byte) []byte {
+	if len(value) == 0 {
+		return []byte("null")
+	}
+	compacted := jsontext.Value(bytes.Clone(value))
 	if bytes.ContainsAny(value, " \t\r\n") {
-		_ = compact.Compact() // it is well formed
+		_ = compacted.Compact() // it is well formed
 	}
-	return compact
+	return compacted
 }
 
 func holdsOnlyText(propertyType string) bool {
@@ -67,8 +76,14 @@ type platformFields struct {
 	MinKubeVersion string `json:"minKubeVersion,omitempty"`
 }
 
+// platformOnly returns the platformFields of olm.csv.metadata or of a CSV's spec.
 func platformOnly(metadata []byte) []byte {
-	fields, err := document.Decode[platformFields](document.Document{JSON: metadata}, document.FoldNames, jsontext.AllowDuplicateNames(true))
+	if whole := (document.Document{JSON: metadata}); whole.IsObject() {
+		metadata = whole.Only(func(name string) bool {
+			return strings.EqualFold(name, "installModes") || strings.EqualFold(name, "minKubeVersion")
+		})
+	}
+	fields, err := document.Decode[platformFields](document.Document{JSON: metadata}, document.FoldNames)
 	if err != nil {
 		return bytes.Clone(metadata) // for entity to report, if a policy ever asks
 	}

@@ -1,4 +1,4 @@
-package fbc
+package catalogfile
 
 import (
 	"cmp"
@@ -20,9 +20,9 @@ type packageBlob struct {
 }
 
 func (r *reader) addPackage(d document.Document) error {
-	blob, fault := document.Decode[packageBlob](d, document.FoldNames)
+	blob, defect := document.Decode[packageBlob](d, document.FoldNames)
 	if blob.Name == "" {
-		return unidentified(schemaPackage, "a name", fault)
+		return unidentified(schemaPackage, "a name", defect)
 	}
 	r.Packages = append(r.Packages, entity.PackageSpec{Name: blob.Name, DefaultChannel: blob.DefaultChannel})
 	return nil
@@ -34,19 +34,19 @@ type channelBlob struct {
 	Entries []struct {
 		Name     string `json:"name"`
 		Replaces string `json:"replaces"`
-		// A bad range costs less than a bad edge, so entity judges any value.
+		// A bad range spoils only itself, not the channel, so entity judges any value.
 		SkipRange jsontext.Value `json:"skipRange"`
 		Skips     []string       `json:"skips"`
 	} `json:"entries"`
 }
 
 func (r *reader) addChannel(d document.Document) error {
-	blob, fault := document.Decode[channelBlob](d, document.FoldNames)
+	blob, defect := document.Decode[channelBlob](d, document.FoldNames)
 	if blob.Package == "" || blob.Name == "" {
-		return unidentified(schemaChannel, "a name and a package", fault)
+		return unidentified(schemaChannel, "a name and a package", defect)
 	}
-	if fault != nil { // part of a graph could lead to the wrong head, and an empty one would hide the cause
-		return fmt.Errorf("channel %.100q of package %.100q: %w", blob.Name, blob.Package, fault)
+	if defect != nil { // part of a graph could lead to the wrong head, and an empty one would hide the cause
+		return fmt.Errorf("channel %.100q of package %.100q: %w", blob.Name, blob.Package, defect)
 	}
 	channel := entity.ChannelSpec{Package: blob.Package, Name: blob.Name, Entries: make([]entity.EntrySpec, len(blob.Entries))}
 	for i, e := range blob.Entries {
@@ -83,31 +83,46 @@ func (b *borrowed) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	return err
 }
 
-func (b borrowed) in(blob document.Document) []byte { return blob.JSON[b.from:b.to] }
+func (b borrowed) in(blob document.Document) []byte { return blob.Slice(b.from, b.to) }
 
 func (r *reader) addBundle(d document.Document) error {
-	blob, fault := document.Decode[bundleBlob](d, document.FoldNames)
+	blob, defect := document.DecodeInPlace[bundleBlob](&d, document.FoldNames)
 	if blob.Package == "" || blob.Name == "" {
-		return unidentified(schemaBundle, "a name and a package", fault)
+		return unidentified(schemaBundle, "a name and a package", defect)
 	}
 	bundle := entity.BundleSpec{Package: blob.Package, Name: blob.Name, Image: blob.Image}
-	bundle.Properties = make([]entity.Property, len(blob.Properties))
-	for i, property := range blob.Properties {
-		bundle.Properties[i] = r.properties.get(property.Type, property.Value.in(d), d.FromYAML)
+	bundle.Properties = make([]entity.Property, 0, len(blob.Properties))
+	var skipped [][]byte
+	for _, property := range blob.Properties {
+		switch value := property.Value.in(d); {
+		case property.Type != entity.PropertyObject:
+			bundle.Properties = append(bundle.Properties, r.properties.get(property.Type, value, d.FromYAML))
+		case r.options.SkipObjects:
+			skipped = append(skipped, value)
+		default:
+			addObject(&bundle, value)
+		}
+	}
+	if skipped != nil {
+		skipObjects(&bundle, skipped)
+	}
+	for _, property := range bundle.Properties {
+		r.keptBytes += int64(len(property.Value))
 	}
 	for _, related := range blob.RelatedImages {
 		if related.Image != "" {
 			bundle.RelatedImages = append(bundle.RelatedImages, related.Image)
 		}
 	}
-	if fault != nil {
-		bundle.Properties = append(bundle.Properties, document.FaultProperty(fault))
+	if defect != nil {
+		bundle.Defects = []entity.Defect{{Message: defect.Error()}}
 	}
 	r.Bundles = append(r.Bundles, bundle)
 	return nil
 }
 
-// unidentified fails the load, since there is nothing to hang a defect on.
-func unidentified(schema, needs string, fault error) error {
-	return fmt.Errorf("%s: %w", schema, cmp.Or(fault, errors.New("it needs "+needs)))
+// unidentified is the error for a blob that does not say what it belongs to. It
+// fails the load, since no bundle or channel could carry the defect.
+func unidentified(schema, needs string, defect error) error {
+	return fmt.Errorf("%s: %w", schema, cmp.Or(defect, errors.New("it needs "+needs)))
 }

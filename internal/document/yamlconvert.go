@@ -2,40 +2,41 @@ package document
 
 import (
 	"fmt"
-	"regexp"
+	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v4"
 )
 
-// A converter writes the YAML documents of one file as JSON. The usual
-// libraries go through Go values, which loses the spelling of numbers.
+var errAliases = fmt.Errorf("YAML aliases expand beyond the limit of %d MiB", maxAliasBytes>>20)
+
+// A converter writes YAML nodes as JSON. The usual libraries go through Go
+// values, which loses the spelling of numbers.
 type converter struct {
-	out  []byte
-	line int // of the current document
+	out []byte
 
 	depth      int
 	aliases    int // how many are being expanded
-	aliasBytes int
+	aliasBytes int // what all aliases so far expanded to
 }
 
-func (c *converter) document(root *yaml.Node) error {
-	if root.Kind == yaml.DocumentNode && len(root.Content) == 1 {
-		root = root.Content[0]
-	}
-	c.out, c.line = c.out[:0], root.Line
+// document returns the JSON of a document, or of an item of a list.
+func (c *converter) document(root *yaml.Node, sizeHint int) ([]byte, error) {
 	if root.Kind == yaml.MappingNode {
-		seen := map[string]bool{}
+		var seen []string
 		for i := 0; i < len(root.Content); i += 2 {
 			key := root.Content[i]
-			if key.Kind == yaml.ScalarNode && seen[key.Value] {
-				return faultAt(key, "field %.100q is given twice: is a --- missing between two documents?", key.Value)
+			if slices.Contains(seen, key.Value) {
+				return nil, errorAt(key, "field %q is given twice: is a --- missing between two documents?", key.Value)
 			}
-			seen[key.Value] = true
+			if slices.Contains(identifyingKeys, key.Value) {
+				seen = append(seen, key.Value)
+			}
 		}
 	}
-	return c.value(root)
+	c.out = make([]byte, 0, sizeHint)
+	err := c.value(root)
+	return c.out, err
 }
 
 func (c *converter) value(n *yaml.Node) error {
@@ -44,7 +45,7 @@ func (c *converter) value(n *yaml.Node) error {
 		case yaml.MappingNode:
 			c.out = append(c.out, '{')
 			err := c.members(n, nil)
-			c.close('}')
+			c.out = closeBracket(c.out, '}')
 			return err
 		case yaml.SequenceNode:
 			c.out = append(c.out, '[')
@@ -54,9 +55,9 @@ func (c *converter) value(n *yaml.Node) error {
 				}
 				c.out = append(c.out, ',')
 			}
-			c.close(']')
+			c.out = closeBracket(c.out, ']')
 		default:
-			c.scalar(n)
+			c.out = appendScalar(c.out, n)
 		}
 		return nil
 	})
@@ -67,7 +68,7 @@ func (c *converter) visit(n *yaml.Node, f func(*yaml.Node) error) error {
 	c.depth++
 	defer func() { c.depth-- }()
 	if c.depth > maxDepth {
-		return faultAt(n, "nesting is past the limit of %d levels, or an alias holds itself", maxDepth)
+		return errorAt(n, "nesting exceeds the limit of %d levels, or an alias refers to itself", maxDepth)
 	}
 	if n.Kind == yaml.AliasNode {
 		c.aliases++
@@ -76,7 +77,7 @@ func (c *converter) visit(n *yaml.Node, f func(*yaml.Node) error) error {
 	}
 	if c.aliases > 0 {
 		if c.aliasBytes += len(n.Value) + len(`"",`); c.aliasBytes > maxAliasBytes {
-			return faultAt(n, "aliases expand past the limit of %d MiB", maxAliasBytes>>20)
+			return errorAt(n, "%v", errAliases)
 		}
 	}
 	return f(n)
@@ -98,10 +99,10 @@ func (c *converter) members(n *yaml.Node, taken map[string]bool) error {
 	for i := 0; i < len(n.Content); i += 2 {
 		err := c.visit(n.Content[i], func(key *yaml.Node) error {
 			if key.Kind != yaml.ScalarNode {
-				return faultAt(key, "a key must be text, not a mapping or a list")
+				return errorAt(key, "a key must be text, not a mapping or a list")
 			}
 			if key.Style == 0 && strings.HasPrefix(key.Value, noBreakSpace) {
-				return faultAt(key, "field %.100q would lose its place", key.Value) // YAML takes it for a name, not for indentation
+				return errorAt(key, "field %.100q is not indented as it seems", key.Value) // YAML takes the space for part of the name
 			}
 			if isMerge(key) || taken[key.Value] {
 				return nil
@@ -109,8 +110,7 @@ func (c *converter) members(n *yaml.Node, taken map[string]bool) error {
 			if own != nil {
 				own[key.Value] = true
 			}
-			c.quote(key.Value)
-			c.out = append(c.out, ':')
+			c.out = append(appendQuoted(c.out, key.Value), ':')
 			err := c.value(n.Content[i+1])
 			c.out = append(c.out, ',')
 			return err
@@ -131,7 +131,7 @@ func (c *converter) merge(sources []*yaml.Node, taken map[string]bool) error {
 			case yaml.SequenceNode:
 				return c.merge(n.Content, taken)
 			default:
-				return faultAt(n, "<< can merge only mappings")
+				return errorAt(n, "<< can merge only mappings")
 			}
 		})
 		if err != nil {
@@ -143,33 +143,14 @@ func (c *converter) merge(sources []*yaml.Node, taken map[string]bool) error {
 
 func isMerge(key *yaml.Node) bool { return key.Value == "<<" && key.ShortTag() == "!!merge" }
 
-var jsonLiteral = regexp.MustCompile(`^(true|false|-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?)$`)
-
-// scalar writes a number or boolean bare only if JSON spells it the same way.
-// Others, such as 0644 and True, become strings that keep their spelling.
-func (c *converter) scalar(n *yaml.Node) {
-	switch tag := n.ShortTag(); {
-	case tag == "!!null":
-		c.out = append(c.out, "null"...)
-	case tag != "!!str" && jsonLiteral.MatchString(n.Value):
-		c.out = append(c.out, n.Value...)
-	default:
-		c.quote(n.Value)
+// closeBracket ends an object or a list, in place of the comma after its last member.
+func closeBracket(out []byte, bracket byte) []byte {
+	if last := len(out) - 1; out[last] == ',' {
+		out = out[:last]
 	}
+	return append(out, bracket)
 }
 
-func (c *converter) quote(text string) {
-	c.out, _ = jsontext.AppendQuote(c.out, text) // it replaces invalid UTF-8, and reports only that
-}
-
-// close ends an object or a list, in place of the comma after its last member.
-func (c *converter) close(bracket byte) {
-	if last := len(c.out) - 1; c.out[last] == ',' {
-		c.out = c.out[:last]
-	}
-	c.out = append(c.out, bracket)
-}
-
-func faultAt(n *yaml.Node, format string, args ...any) error {
+func errorAt(n *yaml.Node, format string, args ...any) error {
 	return yaml.NewLoadError(yaml.ConstructorStage, fmt.Sprintf(format, args...), yaml.Mark{Line: n.Line, Column: n.Column}, nil)
 }

@@ -1,0 +1,116 @@
+// Package catalogfile reads the files of a file-based catalog as streams, from a
+// folder, an archive or the layers of an image. Package fbc documents the rules.
+package catalogfile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/document"
+	"github.com/opsolve/opsolve/internal/printable"
+)
+
+// Options say what to keep of a catalog.
+type Options struct {
+	// SkipObjects drops inline objects, but keeps the platform limits of an inline CSV.
+	SkipObjects bool
+}
+
+// A Loader builds a catalog from its files, which may come in any order. It is
+// not safe for concurrent use.
+type Loader struct {
+	location string
+	options  Options
+
+	ignores ignoreRules
+	files   map[string]loadedFile // by path
+}
+
+// A loadedFile holds a file's error too, since an .indexignore that comes later
+// may exclude the file.
+type loadedFile struct {
+	content *content
+	err     error
+}
+
+// NewLoader returns a Loader whose messages call the catalog's root location.
+func NewLoader(location string, options Options) *Loader {
+	return &Loader{location: location, options: options, ignores: ignoreRules{}, files: map[string]loadedFile{}}
+}
+
+// Add reads the file at a slash-separated path below the catalog's root, in
+// place of any earlier file of that path. It returns only the errors of ctx and
+// r. [Loader.Catalog] reports what is wrong with the file's content.
+func (l *Loader) Add(ctx context.Context, filePath string, r io.Reader) error {
+	input := &errorKeeper{r: r}
+	f := document.Entry(l.location+"/"+printable.Line(filePath), input)
+	f.Path = path.Clean(filePath)
+	l.addFile(ctx, f)
+	return cmp.Or(input.err, ctx.Err())
+}
+
+func (l *Loader) addFile(ctx context.Context, f document.File) {
+	var loaded loadedFile
+	switch {
+	case isInSkippedFolder(f.Path):
+		return
+	case isIgnoreFile(f.Path):
+		loaded = loadedFile{content: &content{}, err: l.ignores.add(ctx, f)}
+	default:
+		loaded.content, loaded.err = readFile(ctx, f, l.options)
+	}
+	l.files[f.Path] = loaded
+}
+
+// Includes reports whether a file is part of the catalog, as far as its path and
+// the .indexignore files that were added say.
+func (l *Loader) Includes(filePath string) bool {
+	filePath = path.Clean(filePath)
+	return !isInSkippedFolder(filePath) && !isIgnoreFile(filePath) && !l.ignores.excludes(filePath)
+}
+
+// Catalog returns the catalog of the files that were added, or the error of the
+// first bad file by name.
+func (l *Loader) Catalog() (*entity.Catalog, error) {
+	var parts []*content
+	for _, filePath := range slices.Sorted(maps.Keys(l.files)) {
+		if !isIgnoreFile(filePath) && !l.Includes(filePath) {
+			continue
+		}
+		file := l.files[filePath]
+		if file.err != nil {
+			return nil, file.err
+		}
+		parts = append(parts, file.content)
+	}
+	return newCatalog(l.location, parts)
+}
+
+func newCatalog(location string, parts []*content) (*entity.Catalog, error) {
+	all := join(parts)
+	if len(all.Packages)+len(all.Channels)+len(all.Bundles) == 0 && all.firstSkipped != "" {
+		return nil, fmt.Errorf("%s is not a file-based catalog: it has no olm.package, olm.channel or olm.bundle, but %s", location, all.firstSkipped)
+	}
+	all.deprecate()
+	return entity.NewCatalog(all.CatalogSpec), nil
+}
+
+// An errorKeeper remembers the error of a reader, to tell it from one of content.
+type errorKeeper struct {
+	r   io.Reader
+	err error
+}
+
+func (k *errorKeeper) Read(p []byte) (int, error) {
+	n, err := k.r.Read(p)
+	if err != io.EOF { //nolint:errorlint // a Reader returns a bare EOF
+		k.err = cmp.Or(k.err, err)
+	}
+	return n, err
+}

@@ -1,0 +1,190 @@
+package document
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"regexp"
+)
+
+// A yamlSplitter cuts YAML into pieces by how its lines start: "---" starts a
+// document, and a dash at a list's own indentation starts an item. YAML allows
+// neither inside a scalar, so no parsing is needed.
+type yamlSplitter struct {
+	splitter
+	line int // the number of the line being read
+
+	document piece // the document so far, without the items that were split off
+	item     piece // the item so far, while state is inList
+	state    listState
+	indent   int // of the list's dashes
+}
+
+// A listState says where a splitter is in a document.
+type listState int
+
+const (
+	atStart        listState = iota // only comments so far, so a bare list may follow
+	afterDirective                  // a line such as "%YAML 1.1" was the last with content
+	beforeList                      // a line "items:" may follow
+	atList                          // the line "items:" was the last with content
+	inList
+	afterList // or in a document that has no list to split
+)
+
+func (s splitter) splitYAML(text io.Reader, firstLine int) error {
+	y := &yamlSplitter{splitter: s, line: firstLine, document: piece{line: firstLine, isYAML: true}}
+	lines := bufio.NewScanner(text)
+	lines.Buffer(nil, maxDocumentBytes)
+	lines.Split(scanLineWithEnding)
+	for ; lines.Scan() && lines.Err() == nil; y.line++ {
+		if err := y.add(bytes.TrimPrefix(lines.Bytes(), byteOrderMark)); err != nil { // cat leaves a mark at the start of each file
+			return err
+		}
+	}
+	switch err := lines.Err(); err { //nolint:errorlint // the scanner returns its error bare
+	case nil:
+		return y.endDocument()
+	case bufio.ErrTooLong:
+		return y.tooLarge(y.line)
+	default:
+		return fileError(y.file, err)
+	}
+}
+
+func scanLineWithEnding(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if advance = bytes.IndexByte(data, '\n') + 1; advance == 0 && atEOF {
+		advance = len(data)
+	}
+	if advance == 0 {
+		return 0, nil, nil
+	}
+	return advance, data[:advance], nil
+}
+
+func (y *yamlSplitter) add(line []byte) error {
+	indent := 0
+	for indent < len(line) && line[indent] == ' ' {
+		indent++
+	}
+	if y.state != inList || indent <= y.indent { // else the line is inside an item, as most are
+		if err := y.advance(line, indent); err != nil {
+			return err
+		}
+	}
+	current := &y.document
+	if y.state == inList {
+		current = &y.item
+	}
+	if current.text = append(current.text, line...); len(current.text) > maxDocumentBytes {
+		return y.tooLarge(current.line)
+	}
+	return nil
+}
+
+var itemsLine = regexp.MustCompile(`^items:\s*(\s#.*\s*)?$`)
+
+// advance ends the item or document that line ends, and moves to the next state.
+func (y *yamlSplitter) advance(line []byte, indent int) error {
+	content := bytes.TrimLeft(line, whitespace)
+	if len(content) == 0 || content[0] == '#' {
+		return nil
+	}
+	if isDirective := startsWithWord(line, "%YAML") || startsWithWord(line, "%TAG"); isDirective || startsWithWord(line, "---") {
+		return y.startDocument(line, isDirective)
+	}
+
+	isDash := startsWithWord(line[indent:], "-")
+	switch y.state {
+	case atStart, atList:
+		if isDash && y.splitting != WholeDocuments {
+			y.startList(indent)
+			return nil
+		}
+		if y.state == atList || y.splitting != KubernetesLists {
+			y.state = afterList
+			return nil
+		}
+		y.state = beforeList
+		fallthrough
+	case beforeList:
+		if indent == 0 && itemsLine.Match(line) {
+			y.state = atList
+		}
+	case inList:
+		return y.endItem(isDash && indent == y.indent)
+	case afterDirective, afterList:
+	}
+	return nil
+}
+
+// startsWithWord reports whether line starts with word and then whitespace, or ends there.
+func startsWithWord(line []byte, word string) bool {
+	return len(line) >= len(word) && string(line[:len(word)]) == word && (len(line) == len(word) || line[len(word)] <= ' ')
+}
+
+func (y *yamlSplitter) startDocument(line []byte, isDirective bool) error {
+	if y.state == afterDirective { // directives belong to the document that follows them
+		if !isDirective {
+			y.state = afterList // its items may need a %TAG
+		}
+		return nil
+	}
+	if err := y.endDocument(); err != nil {
+		return err
+	}
+	y.document = piece{line: y.line, isYAML: true}
+	switch rest := bytes.TrimSpace(line[len("---"):]); {
+	case isDirective:
+		y.state = afterDirective
+	case len(rest) == 0 || rest[0] == '#':
+		y.state = atStart
+	default:
+		y.state = afterList
+	}
+	return nil
+}
+
+func (y *yamlSplitter) startList(indent int) {
+	if definesAnchor(y.document.text) { // the items may refer to it
+		y.state = afterList
+		return
+	}
+	y.state, y.indent = inList, indent
+	y.document.gapAfter = countLines(y.document.text)
+	y.item = piece{line: y.line, isYAML: true, isItem: true, text: y.item.text[:0]}
+}
+
+// endItem emits the current item. If that defines an anchor, later items may
+// refer to it, so it and the rest of the list stay in the document.
+func (y *yamlSplitter) endItem(moreFollow bool) error {
+	item := y.item
+	y.item.line, y.item.text = y.line, item.text[:0]
+	if definesAnchor(item.text) {
+		y.document.text = append(y.document.text, item.text...)
+		y.state = afterList
+		return nil
+	}
+	y.document.gapLines += y.line - item.line
+	if !moreFollow {
+		// An empty list takes the place of the items, so that the parser still
+		// refuses a following line that is indented wrongly.
+		y.document.text = append(y.document.text, " []\n"...)
+		y.document.gapLines--
+		y.state = afterList
+	}
+	item.text = bytes.Clone(item.text)
+	return y.emit(item)
+}
+
+func (y *yamlSplitter) endDocument() error {
+	if y.state == inList {
+		if err := y.endItem(false); err != nil {
+			return err
+		}
+	}
+	if len(y.document.text) == 0 {
+		return nil
+	}
+	return y.emit(y.document)
+}
