@@ -1,6 +1,8 @@
 package fbc_test
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"io/fs"
 	"os"
@@ -60,6 +62,14 @@ schema: olm.bundle
 `
 )
 
+func gzipped(text string) string {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, _ = w.Write([]byte(text)) // a buffer takes every write
+	_ = w.Close()
+	return packed.String()
+}
+
 type files map[string]string
 
 func (f files) load(ctx context.Context) (*entity.Catalog, error) {
@@ -106,15 +116,25 @@ entries:
 func TestFormsOfOneCatalog(t *testing.T) {
 	clean := files{"c.json": cleanJSON}.mustLoad(t)
 	for name, form := range map[string]files{
-		"YAML":           {"c.yaml": typedYAML},
-		"Windows":        {"C.YML": "\ufeff" + strings.ReplaceAll(typedYAML, "\n", "\r\n")},
-		"list":           {"c.json": "[" + bundleJSON + "," + channelJSON + "," + packageJSON + "]"},
-		"folders":        {"kv/package.json": packageJSON, "kv/channels/a.json": channelJSON, "kv/bundles/a.json": bundleJSON},
-		"twice":          {"c.json": cleanJSON, "c.yaml": typedYAML},
-		"many batches":   {"c.json": packageJSON + strings.Repeat(channelJSON, 2000) + bundleJSON},
-		"no extension":   {"catalog": typedYAML},
-		"other case":     {"c.json": strings.NewReplacer(`"schema"`, `"Schema"`, `"entries"`, `"Entries"`).Replace(cleanJSON)},
-		"unknown field":  {"c.json": strings.Replace(cleanJSON, `[{"name"`, `[{"skip_range":"<1.0.0","name"`, 1)},
+		"YAML":                  {"c.yaml": typedYAML},
+		"Windows":               {"C.YML": "\ufeff" + strings.ReplaceAll(typedYAML, "\n", "\r\n")},
+		"list":                  {"c.json": "[" + bundleJSON + "," + channelJSON + "," + packageJSON + "]"},
+		"folders":               {"kv/package.json": packageJSON, "kv/channels/a.json": channelJSON, "kv/bundles/a.json": bundleJSON},
+		"twice":                 {"c.json": cleanJSON, "c.yaml": typedYAML},
+		"many batches":          {"c.json": packageJSON + strings.Repeat(channelJSON, 2000) + bundleJSON},
+		"no extension":          {"catalog": typedYAML},
+		"other case":            {"c.json": strings.NewReplacer(`"schema"`, `"Schema"`, `"entries"`, `"Entries"`).Replace(cleanJSON)},
+		"unknown field":         {"c.json": strings.Replace(cleanJSON, `[{"name"`, `[{"skip_range":"<1.0.0","name"`, 1)},
+		"repeated keys":         {"c.json": strings.NewReplacer(`"image":"kv:1"`, `"image":[],"image":"kv:1"`, `{"label"`, `{"label":"old","label"`).Replace(cleanJSON)},
+		"repeated keys in YAML": {"c.yaml": "defaultChannel: beta\n" + typedYAML},
+		"dot folder":            {".kv/c.json": cleanJSON, ".git/c.json": bundleJSON[:20], ".github/ci.yaml": "package: x", "..data/c.json": "{"},
+		"near schema":           {"c.json": cleanJSON + `{"package":"kv","schema":"olm.deprecation"}`, "d.yaml": "schema: olm.pack\n"},
+		"gzip":                  {"c.json.gz": gzipped(cleanJSON)},
+		"YAML list":             {"c.yaml": "- " + packageJSON + "\n- " + channelJSON + "\n- " + strings.ReplaceAll(bundleJSON, "\n\t\t", "")},
+		"nested ignore files": {
+			".indexignore": "\ufeff# notes\r\nobjects/\r\n", "a/.indexignore": "**/*\n!*.json\n",
+			"a/deep/c.json": cleanJSON, "a/c.yaml": "{", "b/objects/o.yaml": "{",
+		},
 		"unknown schema": {"c.json": cleanJSON + `{"schema":"example.note","name":[1],"entries":2}`},
 		"ignored":        {"c.json": cleanJSON, ".indexignore": "drafts\n", "drafts/c.json": "{"},
 		"neighbours": {
@@ -138,7 +158,6 @@ func TestABadBlobCostsOnlyItself(t *testing.T) {
 	for _, tt := range []struct{ blob, want string }{
 		{bundle + "image: [a]", "image"},
 		{bundle + "- olm.gvk.required", "properties.1"},
-		{bundle + "- {type: a, type: b}", "given twice"},
 		{bundle + "- {type: olm.gvk}", "olm.gvk"},
 		{channel + "entries: []", "no entries"},
 		{channel + "entries: [{name: kv.v1, skipRange: [a]}]", "skipRange"},
@@ -181,9 +200,9 @@ func TestAMistypedEdgeIsNamed(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	for _, tt := range []struct{ text, want string }{
-		{`{"icon":"` + strings.Repeat("A", 64<<20) + `"}`, "c.json:1: a blob is past the limit"},
-		{`{"entries":[` + strings.Repeat("0,", 2_000_001) + `0]}`, "c.json:1: a blob is past the limit"},
-		{strings.Repeat("{}", 500_001), "c.json:1: the file is past the limit of 500000 documents"},
+		{`{"icon":"` + strings.Repeat("A", 64<<20) + `"}`, "c.json:1: a blob exceeds the limit"},
+		{`{"entries":[` + strings.Repeat("0,", 2_000_001) + `0]}`, "c.json:1: a blob exceeds the limit"},
+		{strings.Repeat("{}", 500_001), "c.json:1: the file exceeds the limit of 500000 documents"},
 	} {
 		_, err := files{"c.json": tt.text}.load(t.Context())
 		require.ErrorContains(t, err, tt.want)

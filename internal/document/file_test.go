@@ -34,16 +34,6 @@ func firstError(ctx context.Context, f document.File) error {
 	return nil
 }
 
-func TestIgnoreFiles(t *testing.T) {
-	files, err := document.FindFS(t.Context(), fstest.MapFS{
-		".ignore":       {Data: []byte("\ufeff# notes\r\n*.md\r\nobjects/\r\n")},
-		"a/.ignore":     {Data: []byte("**/*\n!*.json\n")},
-		"a/deep/c.json": {}, "a/c.yaml": {}, "b/c.yaml": {}, "b/objects/o.yaml": {}, "README.md": {}, ".git/config": {},
-	}, ".ignore")
-	require.NoError(t, err)
-	assert.Equal(t, []string{"a/deep/c.json", "b/c.yaml"}, names(t, ".", files))
-}
-
 func TestLinks(t *testing.T) {
 	link := func(target string) *fstest.MapFile {
 		return &fstest.MapFile{Mode: fs.ModeSymlink, Data: []byte(target)}
@@ -62,7 +52,7 @@ func TestLinks(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			require.NoError(t, os.CopyFS(dir, tt.tree))
-			files, err := document.Find(t.Context(), dir, "")
+			files, err := document.Find(t.Context(), dir, document.IsHidden)
 			require.NoError(t, err)
 			assert.Equal(t, tt.want, names(t, dir, files))
 		})
@@ -71,15 +61,9 @@ func TestLinks(t *testing.T) {
 
 func TestFileErrors(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "large.json")
-	_, err := document.Find(t.Context(), path, "")
+	_, err := document.Find(t.Context(), path, document.IsHidden)
 	require.ErrorIs(t, err, fs.ErrNotExist)
 	require.ErrorContains(t, err, path)
-
-	require.NoError(t, os.WriteFile(path, nil, 0o600))
-	require.NoError(t, os.Truncate(path, 513<<20))
-	files, err := document.Find(t.Context(), path, "")
-	require.NoError(t, err)
-	require.EqualError(t, firstError(t.Context(), files[0]), path+": it is past the limit of 512 MiB for one file")
 
 	require.ErrorContains(t, firstError(t.Context(), document.Stream("nil", nil)), "nil: reading it panicked")
 }

@@ -60,6 +60,7 @@ func TestFormsOfOneSubscription(t *testing.T) {
 	}{
 		"JSON":          {files: files{"s.json": asJSON}},
 		"unquoted":      {files: files{"s.yml": with("'4.10'", "4.10")}},
+		"repeated key":  {files: files{"s.yaml": with("source: main", "source: a, source: main")}},
 		"unknown field": {files: files{"s.yaml": subscription + "extra: 1"}},
 		"List":          {files: files{"s.yaml": "apiVersion: v1\nitems:\n" + item(subscription) + "kind: List"}},
 		"typed List":    {files: files{"s.yaml": olm + "kind: SubscriptionList\nitems:\n" + item(body)}},
@@ -114,13 +115,12 @@ func TestErrors(t *testing.T) {
 		"Subscription default/kv is given twice, with different content: at a.yaml:1 and at b.yaml:1": {"a.yaml": subscription, "b.yaml": with("4.10", "4.1")},
 		"ConfigMap default/c is given twice":                                   {"a.yaml": configMap, "b.yaml": configMap + "data: {a: b}", "s.yaml": catalogSource},
 		`a.yaml:1: Subscription default/kv: field "spec.channel" must be text`: {"a.yaml": with("'4.10'", "[a]")},
-		`field "spec.source" is given twice`:                                   {"a.yaml": with("source: main", "source: a, source: b")},
-		"is a --- missing":                                                     {"a.yaml": subscription + subscription},
-		"a.json:1: the JSON ends too soon":                                     {"a.json": asJSON[:50]},
-		`field "items" of a List must be a list`:                               {"a.yaml": "kind: List\nitems: {}"},
-		"a.yaml:1: an object is past the limit of 200000 values":               {"a.yaml": asJSON[:len(asJSON)-1] + `, "x": [` + strings.Repeat("{},", 200_000) + "{}]}"},
-		"must be a time such as":                                               {"a.yaml": subscription + "status: {lastUpdated: 2026-01-05}"},
-		"lists are nested past the limit":                                      {"a.json": "[[[[[[[[[[]]]]]]]]]]"},
+		"is a --- missing":                                       {"a.yaml": subscription + subscription},
+		"a.json:1: the JSON ends too soon":                       {"a.json": asJSON[:50]},
+		`field "items" of a List must be a list`:                 {"a.yaml": "kind: List\nitems: {}"},
+		"a.yaml:1: an object exceeds the limit of 200000 values": {"a.yaml": asJSON[:len(asJSON)-1] + `, "x": [` + strings.Repeat("{},", 200_000) + "{}]}"},
+		"must be a time such as":                                 {"a.yaml": subscription + "status: {lastUpdated: 2026-01-05}"},
+		"lists are nested past the limit":                        {"a.json": "[[[[[[[[[[]]]]]]]]]]"},
 	} {
 		t.Run(want, func(t *testing.T) {
 			_, err := f.read(t)
