@@ -3,6 +3,7 @@ package document
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 	"regexp"
 )
@@ -34,32 +35,37 @@ const (
 
 func (s splitter) splitYAML(text io.Reader, firstLine int) error {
 	y := &yamlSplitter{splitter: s, line: firstLine, document: piece{line: firstLine, isYAML: true}}
-	lines := bufio.NewScanner(text)
-	lines.Buffer(nil, maxDocumentBytes)
-	lines.Split(scanLineWithEnding)
-	for ; lines.Scan() && lines.Err() == nil; y.line++ {
-		if err := y.add(bytes.TrimPrefix(lines.Bytes(), byteOrderMark)); err != nil { // cat leaves a mark at the start of each file
+	for lines := bufio.NewReader(text); ; y.line++ {
+		line, err := readLine(lines)
+		atEnd := err == io.EOF //nolint:errorlint // a Reader returns a bare EOF
+		if errors.Is(err, errTooLong) {
+			return y.tooLarge(y.line)
+		} else if err != nil && !atEnd {
+			return fileError(y.file, err)
+		}
+		if err := y.add(bytes.TrimPrefix(line, byteOrderMark)); err != nil { // cat leaves a mark at the start of each file
 			return err
 		}
-	}
-	switch err := lines.Err(); err { //nolint:errorlint // the scanner returns its error bare
-	case nil:
-		return y.endDocument()
-	case bufio.ErrTooLong:
-		return y.tooLarge(y.line)
-	default:
-		return fileError(y.file, err)
+		if atEnd {
+			return y.endDocument()
+		}
 	}
 }
 
-func scanLineWithEnding(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	if advance = bytes.IndexByte(data, '\n') + 1; advance == 0 && atEOF {
-		advance = len(data)
+// readLine returns the next line with its ending. It is valid until the next read.
+func readLine(r *bufio.Reader) ([]byte, error) {
+	var start []byte
+	for len(start) <= maxDocumentBytes {
+		part, err := r.ReadSlice('\n')
+		if err == bufio.ErrBufferFull { //nolint:errorlint // it is returned bare
+			start = append(start, part...)
+		} else if start == nil {
+			return part, err
+		} else {
+			return append(start, part...), err
+		}
 	}
-	if advance == 0 {
-		return 0, nil, nil
-	}
-	return advance, data[:advance], nil
+	return nil, errTooLong
 }
 
 func (y *yamlSplitter) add(line []byte) error {
