@@ -1,12 +1,17 @@
 package olmtest
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -26,18 +31,34 @@ func (n *Namespace) Await(check func(*assert.CollectT)) {
 
 // AwaitInstalled waits until a Subscription resolves and has a CSV that has
 // succeeded, and the CSV that this one replaces is gone.
+//
+// During an upgrade OLM reports the two CSVs as a conflict. The end of the upgrade
+// wakes nothing, so the conflict stays, and the next upgrade waits, until OLM's
+// resync a quarter of an hour later. AwaitInstalled brings that resync forward.
 func (n *Namespace) AwaitInstalled(subscription, csvName string) {
 	n.tb.Helper()
 	n.Await(func(t *assert.CollectT) {
 		status := Get[v1alpha1.Subscription](t, n, subscription).Status
-		require.Equal(t, csvName, status.InstalledCSV)
-		require.Empty(t, status.GetCondition(v1alpha1.SubscriptionResolutionFailed).Message)
-		csv := Get[v1alpha1.ClusterServiceVersion](t, n, csvName)
+		require.NotEmpty(t, status.InstalledCSV, "Subscription %s has installed nothing", subscription)
+		csv := Get[v1alpha1.ClusterServiceVersion](t, n, status.InstalledCSV)
 		require.Equal(t, v1alpha1.CSVPhaseSucceeded, csv.Status.Phase, csv.Status.Message)
-		if csv.Spec.Replaces != "" {
-			n.assertGone(t, &v1alpha1.ClusterServiceVersion{ObjectMeta: n.Meta(csv.Spec.Replaces)})
+		failure := status.GetCondition(v1alpha1.SubscriptionResolutionFailed).Message
+		if old := csv.Spec.Replaces; old != "" {
+			n.requireGone(t, &v1alpha1.ClusterServiceVersion{ObjectMeta: n.Meta(old)})
+			if strings.Contains(failure, "clusterserviceversion "+old+" exists") {
+				n.resync(t)
+			}
 		}
+		assert.Empty(t, failure)
+		assert.Equal(t, csvName, csv.Name)
 	})
+}
+
+// resync makes OLM resolve the namespace, by a write to the Namespace object.
+func (n *Namespace) resync(t require.TestingT) {
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"example.com/resync":"%d"}}}`, time.Now().Unix())
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: n.Name}}
+	require.NoError(t, n.olm.Patch(n.tb.Context(), namespace, client.RawPatch(types.MergePatchType, patch)))
 }
 
 // AwaitCSV waits for a CSV to have a phase and a reason, as in "Pending RequirementsNotMet".
@@ -76,12 +97,12 @@ func (n *Namespace) AwaitPlan(subscription, csvName string, phase v1alpha1.Insta
 // AwaitGone waits until the object of that kind and name does not exist.
 func (n *Namespace) AwaitGone(object client.Object) {
 	n.tb.Helper()
-	n.Await(func(t *assert.CollectT) { n.assertGone(t, object) })
+	n.Await(func(t *assert.CollectT) { n.requireGone(t, object) })
 }
 
-func (n *Namespace) assertGone(t assert.TestingT, object client.Object) {
+func (n *Namespace) requireGone(t require.TestingT, object client.Object) {
 	err := n.olm.Get(n.tb.Context(), client.ObjectKeyFromObject(object), object)
-	assert.True(t, apierrors.IsNotFound(err), "%T %s is not gone (error: %v)", object, object.GetName(), err)
+	require.True(t, apierrors.IsNotFound(err), "%T %s is not gone (error: %v)", object, object.GetName(), err)
 }
 
 // AwaitQuiet waits until OLM has stopped writing the namespace's Subscriptions.

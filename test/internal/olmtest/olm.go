@@ -10,8 +10,8 @@
 // inline, and a stand-in reports each Deployment as available, or as failing.
 //
 // OLM's decisions are its own, but some of its timing differs: the catalog
-// operator never resyncs, a failing plan fails after 10 seconds, and CSVs are
-// checked again every 30 seconds.
+// operator never resyncs, so a test passes only if its steps wake OLM, and a
+// failing plan fails after 10 seconds.
 package olmtest
 
 import (

@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	// csvResync is how often every CSV is checked again. OLM's default is five minutes.
-	csvResync = 30 * time.Second
+	// csvResync is how often every CSV is checked again, as in OLM's own command.
+	csvResync = 5 * time.Minute
 	// csvPause slows each check of a CSV. OLM checks an installing or replaced CSV
 	// again without delay, which would take every core from the tests.
 	csvPause = 40 * time.Millisecond
