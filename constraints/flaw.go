@@ -16,6 +16,9 @@ type Flaw struct {
 	Channel *entity.Channel
 	// Refused reports that the defect is in a bundle, which was therefore not chosen.
 	Refused bool
+	// Tolerated reports that the defect is one of [entity.Bundle.Tolerated], in a
+	// chosen bundle or an installed CSV.
+	Tolerated bool
 }
 
 // Flaws returns the flaws that stood before what s chose. With a nil s, for a
@@ -95,6 +98,9 @@ func appendChannelFlaws(flaws []Flaw, d demand, taken *Item) []Flaw {
 func couldBeOption(channel *entity.Channel, defect entity.Defect, sub *Subscription, taken *Item) bool {
 	if channel.Head == nil {
 		return defect == channel.Defects[0]
+	}
+	if defect.Kind == entity.Cycle {
+		return false
 	}
 	e := channel.Entry(defect.Bundle)
 	if taken != nil && taken.Entry != nil && e.Compare(taken.Entry) >= 0 {

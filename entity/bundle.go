@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/blang/semver/v4"
@@ -17,24 +18,29 @@ type Bundle struct {
 	Version semver.Version
 	Image   string // empty if its objects are inline
 
-	// Properties are all but olm.bundle.object and olm.csv.metadata: those
-	// that a CEL rule sees and that an installed CSV is annotated with.
+	// Properties are those that a CEL rule sees and that an installed CSV is
+	// annotated with: all except olm.bundle.object and olm.csv.metadata.
 	Properties []Property
-	Provides   []API // each once
+	Provides   []API // without repeats
 	Labels     []string
 	Requires   []*Requirement // in the order of the properties
 
-	// Withdrawn reports the property olm.deprecated, which forbids choosing
-	// the bundle. Deprecation is a notice that only warns.
+	// Withdrawn means that the bundle has the property olm.deprecated, so it is
+	// never chosen. Deprecation is a notice that only warns.
 	Withdrawn   bool
 	Deprecation string
 
 	RelatedImages        []string
 	RelatedImagesUnknown bool
 
-	// Defects lists what did not parse. The other fields hold what did.
+	// Defects lists what did not parse, and the other fields hold what did.
+	// A catalog's bundle with a defect is never chosen.
 	Defects []Defect
+	// Tolerated lists the defects that OLM accepts, such as an API with no kind or
+	// a misspelled property type. They do not stop the bundle from being chosen.
+	Tolerated []Defect
 
+	propertyVersion *semver.Version // from olm.package; see hasVersionIn
 	metadata        []byte
 	metadataUnknown bool
 	objects         [][]byte // values of olm.bundle.object
@@ -45,8 +51,8 @@ type Bundle struct {
 	platformErr  error
 }
 
-// NewBundle parses a bundle that is in no catalog. If spec names no package,
-// its olm.package property does. The bundle keeps the slices in spec.
+// NewBundle parses a bundle that is in no catalog. If spec.Package is empty, the
+// package comes from the olm.package property. The bundle keeps the slices in spec.
 func NewBundle(spec BundleSpec) *Bundle { return parser{}.bundle(spec) }
 
 func (p parser) bundle(spec BundleSpec) *Bundle {
@@ -65,13 +71,17 @@ func (p parser) bundle(spec BundleSpec) *Bundle {
 	for _, defect := range spec.Defects {
 		b.addDefect(cmp.Or(defect.Kind, BadProperty), "%s", defect.Message)
 	}
+	var t tolerated
 	for _, property := range spec.Properties {
-		if err := b.add(property, p); err != nil {
+		t = t[:0]
+		if err := b.addProperty(property, p, &t); err != nil {
 			kind := BadProperty
 			if _, ok := errors.AsType[*rangeError](err); ok {
 				kind = BadRange
 			}
 			b.addDefect(kind, "property %s: %v", property.Type, err)
+		} else if len(t) > 0 {
+			b.addTolerated(BadProperty, "property %s: %s", property.Type, strings.Join(distinct(t), "; "))
 		}
 	}
 	if n := countOfType(spec.Properties, PropertyPackage); spec.Package != "" && n != 1 {
@@ -79,10 +89,11 @@ func (p parser) bundle(spec BundleSpec) *Bundle {
 	}
 	b.Provides = distinct(b.Provides)
 	b.Labels = distinct(b.Labels)
+	b.Tolerated = distinct(b.Tolerated)
 	return b
 }
 
-func (b *Bundle) add(property Property, p parser) error {
+func (b *Bundle) addProperty(property Property, p parser, t *tolerated) error {
 	switch property.Type {
 	case PropertyMetadata:
 		b.metadata = property.Value
@@ -95,44 +106,66 @@ func (b *Bundle) add(property Property, p parser) error {
 
 	switch property.Type {
 	case PropertyPackage:
-		name, version, err := parsePackage(property.Value)
-		b.Version = version
-		if b.Package == "" {
-			b.Package = name
-		}
-		if err == nil && name != b.Package {
-			err = fmt.Errorf("it names package %s, not %s", word(name), word(b.Package))
-		}
-		return err
+		return b.setPackage(property.Value, t)
 	case PropertyAPI:
-		api, err := p.api(property.Value)
+		api, err := p.api(property.Value, t)
 		if err != nil {
 			return err
 		}
 		b.Provides = append(b.Provides, api)
 	case PropertyLabel:
-		label, err := parseLabel(property.Value)
+		label, err := parseLabel(property.Value, t)
 		if err != nil {
 			return err
 		}
 		b.Labels = append(b.Labels, label)
 	case PropertyRequiredAPI, PropertyRequiredPackage, PropertyRequiredLabel, PropertyConstraint:
-		r, err := p.requirement(property)
+		r, err := p.requirement(property, t)
 		if err != nil {
 			return err
 		}
 		b.Requires = append(b.Requires, r)
 	case PropertyDeprecated:
 		b.Withdrawn = true
+	case PropertyMaxOpenShift: // Platform reads it on first use
+	default:
+		if intended, ok := intendedPropertyType(property.Type); ok {
+			b.addTolerated(UnknownProperty, "property type %q is unknown and has no effect (did you mean %s?)", property.Type, intended)
+		}
 	}
 	return nil
+}
+
+// setPackage reads the value of an olm.package property.
+func (b *Bundle) setPackage(value []byte, t *tolerated) error {
+	name, version, err := parsePackage(value, t)
+	b.Package, b.Version = cmp.Or(b.Package, name), version
+	if err != nil {
+		return err
+	}
+	b.propertyVersion = &version
+	if name != b.Package {
+		return fmt.Errorf("it names package %s, not %s", quoteIfOdd(name), quoteIfOdd(b.Package))
+	}
+	return nil
+}
+
+// hasVersionIn reports whether the bundle satisfies a required range. An
+// installed CSV can have two versions, spec.version and the one in its
+// olm.package property, and OLM accepts either.
+func (b *Bundle) hasVersionIn(r Range) bool {
+	return r.Contains(b.Version) || b.propertyVersion != nil && r.Contains(*b.propertyVersion)
+}
+
+func (b *Bundle) addTolerated(kind DefectKind, format string, args ...any) {
+	b.Tolerated = append(b.Tolerated, Defect{Kind: kind, Bundle: b.Name, Message: fmt.Sprintf(format, args...)})
 }
 
 func (b *Bundle) addDefect(kind DefectKind, format string, args ...any) {
 	b.Defects = append(b.Defects, Defect{Kind: kind, Bundle: b.Name, Message: fmt.Sprintf(format, args...)})
 }
 
-// Objects decodes the bundle's inline objects, its CSV among them, as JSON.
+// Objects decodes the bundle's inline objects, including its CSV, as JSON.
 // It returns an error if one does not decode, or if the source left them out.
 func (b *Bundle) Objects() ([][]byte, error) {
 	if b.objectsUnknown {

@@ -52,7 +52,7 @@ func TestBundle(t *testing.T) {
 	assert.Equal(t, [][]byte{[]byte(`{"kind":"Service"}`)}, objects)
 }
 
-func TestABadPropertyCostsOnlyItself(t *testing.T) {
+func TestABadPropertyLeavesTheOthers(t *testing.T) {
 	for _, tt := range []struct {
 		propertyType, value string
 		kind                entity.DefectKind
@@ -60,16 +60,8 @@ func TestABadPropertyCostsOnlyItself(t *testing.T) {
 	}{
 		{entity.PropertyAPI, ``, entity.BadProperty, "`` is not valid JSON"},
 		{entity.PropertyAPI, `{"kind":"A"} x`, entity.BadProperty, "`{\"kind\":\"A\"} x` is not valid JSON"},
-		{entity.PropertyAPI, `null`, entity.BadProperty, "it has no kind"},
 		{entity.PropertyAPI, `[]`, entity.BadProperty, "`[]` has the wrong type"},
 		{entity.PropertyAPI, `{"kind":1}`, entity.BadProperty, "field \"kind\" has the wrong type in `{\"kind\":1}`"},
-		{entity.PropertyAPI, `{"kind":"A","kind":"B"}`, entity.BadProperty, `field "kind" is given twice`},
-		{entity.PropertyAPI, `{"kind":"A","Kind":"B"}`, entity.BadProperty, `field "Kind" is given twice`},
-		{entity.PropertyLabel, `{}`, entity.BadProperty, "it has no label"},
-		{entity.PropertyRequiredLabel, `{"label":""}`, entity.BadProperty, "it has no label"},
-		{entity.PropertyRequiredAPI, `{"group":"g"}`, entity.BadProperty, "it has no kind"},
-		{entity.PropertyRequiredPackage, `{"versionRange":"1.0.0"}`, entity.BadProperty, "it has no packageName"},
-		{entity.PropertyRequiredPackage, `{"package_name":"db","versionRange":"1.0.0"}`, entity.BadProperty, "it has no packageName"},
 		{entity.PropertyRequiredPackage, `{"packageName":"db","versionRange":"^ 1.0.0"}`, entity.BadRange, `package db: range "^ 1.0.0" is malformed: "^" stands alone`},
 	} {
 		t.Run(tt.propertyType+" "+tt.value, func(t *testing.T) {
@@ -79,6 +71,66 @@ func TestABadPropertyCostsOnlyItself(t *testing.T) {
 			assert.Equal(t, []string{"API B (example.com/v1)"}, requirements(b))
 			assert.Empty(t, b.Labels)
 		})
+	}
+}
+
+func TestWhatOLMAcceptsIsTolerated(t *testing.T) {
+	for _, tt := range []struct{ propertyType, value, readAs, want string }{
+		{entity.PropertyAPI, `{"group":"g","version":"v1"}`, `"" (g/v1)`, "it has no kind"},
+		{entity.PropertyAPI, `{"version":"v1","kind":"A","kind":"B"}`, "B (v1)", `field "kind" is given twice`},
+		{entity.PropertyAPI, `{"version":"v1","kind":"A","Kind":"B"}`, "B (v1)", `field "Kind" is given twice`},
+		{entity.PropertyRequiredLabel, `{}`, `label ""`, "it has no label"},
+		{entity.PropertyRequiredAPI, `{"version":"v1"}`, `API "" (v1)`, "it has no kind"},
+		{entity.PropertyRequiredPackage, `{"package_name":"db","versionRange":"1.0.0"}`, `package "" 1.0.0`, "it has no packageName"},
+		{entity.PropertyConstraint, `{"cel":{"rule":"1 +"},"gvk":` + gvk("A") + `}`, "API A (example.com/v1)", "and this has 2"},
+		{entity.PropertyConstraint, `{"cel":{"rule":"a"},"cel":{"rule":"b"}}`, "CEL rule `b`", `field "cel" is given twice`},
+		{entity.PropertyConstraint, compound("all"), "all of []", "has no parts"},
+		{entity.PropertyConstraint, compound("not", `{"gvk":{"version":"v1"}}`), `none of [API "" (v1)]`, "it has no kind"},
+	} {
+		t.Run(tt.propertyType+" "+tt.value, func(t *testing.T) {
+			// Two bundles, so that the parser's cache cannot hide the second defect.
+			malformed := property(tt.propertyType, tt.value)
+			catalog := entity.NewCatalog(entity.CatalogSpec{Bundles: []entity.BundleSpec{
+				release("app", "app.v1", "1.0.0", malformed), release("app", "app.v2", "2.0.0", malformed),
+			}})
+			for _, b := range catalog.Package("app").Bundles {
+				assert.Empty(t, b.Defects)
+				require.Len(t, b.Tolerated, 1)
+				assert.Contains(t, b.Tolerated[0].Message, tt.want)
+				read := requirements(b)
+				for _, api := range b.Provides {
+					read = append(read, api.String())
+				}
+				assert.Equal(t, []string{tt.readAs}, read)
+			}
+		})
+	}
+}
+
+func TestNearMissesOfPropertyTypes(t *testing.T) {
+	for unknown, intended := range map[string]string{
+		"olm.gvk.requires":        entity.PropertyRequiredAPI,
+		"olm.pacakge.required":    entity.PropertyRequiredPackage,
+		"olm.constraints":         entity.PropertyConstraint,
+		"olm.maxOpenshiftVersion": entity.PropertyMaxOpenShift,
+		"maxOpenShiftVersion":     entity.PropertyMaxOpenShift,
+		"olm.gvks":                entity.PropertyAPI,
+		"olm.maxOpenShiftVersion": "",
+		"olm.bundle.mediatype":    "",
+		"olm.substitutesFor":      "",
+		"olm.skips":               "",
+		"olm.channel":             "",
+		"label":                   "",
+		"example.com/tier":        "",
+	} {
+		b := bundleWith(property(unknown, `"4.16"`))
+		assert.Empty(t, b.Defects, unknown)
+		if intended == "" {
+			assert.Empty(t, b.Tolerated, unknown)
+		} else if assert.Len(t, b.Tolerated, 1, unknown) {
+			assert.Equal(t, entity.UnknownProperty, b.Tolerated[0].Kind)
+			assert.Contains(t, b.Tolerated[0].Message, "did you mean "+intended+"?")
+		}
 	}
 }
 

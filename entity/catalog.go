@@ -13,7 +13,7 @@ import (
 // The zero Catalog is empty.
 type Catalog struct {
 	packages []*Package
-	entries  []*Entry // those with a bundle, by preference
+	entries  []*Entry // those with a bundle, the most preferred first
 	byAPI    map[API][]*Entry
 	byLabel  map[string][]*Entry
 
@@ -27,7 +27,7 @@ type Catalog struct {
 // caller must not change them afterwards.
 func NewCatalog(spec CatalogSpec) *Catalog {
 	c := &Catalog{byAPI: map[API][]*Entry{}, byLabel: map[string][]*Entry{}}
-	declared := byPackage(spec)
+	declared := groupByPackage(spec)
 	parser := newParser()
 	var channels []*Channel
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
@@ -50,7 +50,8 @@ func NewCatalog(spec CatalogSpec) *Catalog {
 	return c
 }
 
-func byPackage(spec CatalogSpec) map[string]*declarations {
+// groupByPackage sorts the contents of spec into their packages.
+func groupByPackage(spec CatalogSpec) map[string]*declarations {
 	all := map[string]*declarations{}
 	of := func(name string) *declarations {
 		if all[name] == nil {
@@ -83,7 +84,7 @@ func (c *Catalog) index(e *Entry) {
 	}
 }
 
-// Packages returns the packages, by name.
+// Packages returns the packages, sorted by name.
 func (c *Catalog) Packages() []*Package { return c.packages }
 
 // Package returns the package of that name, or nil.
@@ -98,9 +99,10 @@ func (c *Catalog) Package(name string) *Package {
 // APIs yields every API that some entry provides, in no fixed order.
 func (c *Catalog) APIs() iter.Seq[API] { return maps.Keys(c.byAPI) }
 
-// Shortlist returns entries with a bundle, offered or not, in the order of
-// [Entry.Compare]. All that pass r are among them. For an API, a package or a
-// label they are exactly those; a CEL rule or a bare "not" rules nothing out.
+// Shortlist returns the entries that might satisfy r, offered or not, in the
+// order of [Entry.Compare]. Each has a bundle. For an API, a package or a label
+// the list is exact. For a CEL rule or a "not" it is the whole catalog, and the
+// caller tests each entry with [Requirement.Passes].
 func (c *Catalog) Shortlist(r *Requirement) []*Entry {
 	var entries []*Entry
 	switch r.Kind {
@@ -108,11 +110,13 @@ func (c *Catalog) Shortlist(r *Requirement) []*Entry {
 		return c.byAPI[r.API]
 	case RequireLabel:
 		return c.byLabel[r.Label]
+	case RequireCEL, RequireNone:
+		return c.entries
 	case RequirePackage:
 		if p := c.Package(r.Package); p != nil {
 			entries = p.inRange(r.Range)
 		}
-	case RequireAny:
+	case RequireAny: // the union of the parts' lists
 		for _, part := range r.Parts {
 			some := c.Shortlist(part)
 			if len(some) == len(c.entries) {
@@ -120,7 +124,7 @@ func (c *Catalog) Shortlist(r *Requirement) []*Entry {
 			}
 			entries = append(entries, some...)
 		}
-	case RequireAll:
+	case RequireAll: // the shortest of the parts' lists
 		entries = c.entries
 		for _, part := range r.Parts {
 			if some := c.Shortlist(part); len(some) < len(entries) {
@@ -128,16 +132,14 @@ func (c *Catalog) Shortlist(r *Requirement) []*Entry {
 			}
 		}
 		return entries
-	default:
-		return c.entries
 	}
 	slices.SortFunc(entries, (*Entry).Compare)
 	return slices.Compact(entries)
 }
 
 // Derived returns the one T that belongs to c, which starts as the zero T.
-// It lets a package keep what it computes from a catalog for exactly as long
-// as the catalog lives. T must be safe for concurrent use.
+// Another Go package can use it to cache what it computes from a catalog, such
+// as an index, for as long as the catalog lives. T must be safe for concurrent use.
 func Derived[T any](c *Catalog) *T {
 	key := reflect.TypeFor[T]()
 	value, ok := c.derived.Load(key)

@@ -50,17 +50,19 @@ func TestChannelOrder(t *testing.T) {
 
 func TestBrokenChannels(t *testing.T) {
 	for graph, want := range map[string][]string{
-		"":              {"EmptyChannel: it has no entries"},
-		"a c>a b>a":     {"MultipleHeads: it has 2 heads: b, c"},
-		"?a b":          {"MultipleHeads: it has 2 heads: ?a, b", "MissingBundle: entry ?a has no bundle"},
-		"a>a":           {"Cycle: its edges form a cycle: a replaces a"},
-		"b>a a>b":       {"Cycle: its edges form a cycle: a replaces b replaces a"},
-		"a>b b>c c>b":   {"Cycle: its edges form a cycle: b replaces c replaces b"},
-		"h a>b b>a":     {"Cycle: its edges form a cycle: a replaces b replaces a"},
-		"g h a>b b>a":   {"MultipleHeads: it has 2 heads: g, h", "Cycle: its edges form a cycle: a replaces b replaces a"},
-		"a~b b>a":       {"Cycle: it has no head: its skips form a cycle, so every entry is replaced or skipped"},
-		"a b>a b~a":     {"Duplicate: it lists b twice, with different edges"},
-		"b b>a b~a a b": {"Duplicate: it lists b twice, with different edges"},
+		"":                      {"EmptyChannel: it has no entries"},
+		"a c>a b>a":             {"MultipleHeads: it has 2 heads: b, c"},
+		"?a b":                  {"MultipleHeads: it has 2 heads: ?a, b", "MissingBundle: entry ?a has no bundle"},
+		"a>a":                   {"Cycle: its edges form a cycle: a replaces a"},
+		"b>a a>b":               {"Cycle: its edges form a cycle: a replaces b replaces a"},
+		"a>b b>c c>b":           {"Cycle: its edges form a cycle: b replaces c replaces b"},
+		"h a>b b>a":             {"Cycle: its edges form a cycle: a replaces b replaces a"},
+		"g h a>b b>a":           {"MultipleHeads: it has 2 heads: g, h", "Cycle: its edges form a cycle: a replaces b replaces a"},
+		"h>a~a~b a>b b>a":       {"Cycle: its edges form a cycle: a replaces b replaces a"},
+		"h~a~b a>b b>a c>d d>c": {"Cycle: its edges form a cycle: c replaces d replaces c"},
+		"a~b b>a":               {"Cycle: it has no head: its skips form a cycle, so every entry is replaced or skipped"},
+		"a b>a b~a":             {"Duplicate: it lists b twice, with different edges"},
+		"b b>a b~a a b":         {"Duplicate: it lists b twice, with different edges"},
 	} {
 		t.Run(graph, func(t *testing.T) {
 			c := channelOf(graph)
@@ -118,4 +120,10 @@ func TestUpgradesAgreeWithAScan(t *testing.T) {
 			require.Equal(t, names(want), names(c.Upgrades(name, version)), "from %q at %s", name, version)
 		}
 	})
+}
+
+func TestACycleAmongSkippedEntriesLeavesTheChannelUsable(t *testing.T) {
+	channel := channelOf("h>g~a~b g a>b b>a")
+	assert.Equal(t, "h g", names(channel.Offered()))
+	assert.Equal(t, []entity.Defect{{Kind: entity.Cycle, Message: "its edges form a cycle: a replaces b replaces a"}}, channel.Defects)
 }

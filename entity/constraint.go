@@ -7,8 +7,8 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// Limits on one olm.constraint. The size is OLM's. The length of a rule is
-// capped because the time to compile it grows faster than its text.
+// Limits on one olm.constraint. The size limit is OLM's. A CEL rule is limited
+// because its compile time grows faster than its length.
 const (
 	maxConstraintSize  = 128 << 10
 	maxConstraintDepth = 32
@@ -62,18 +62,18 @@ func newConstraintValue(r *Requirement) constraintValue {
 	return c
 }
 
-func parseConstraint(value []byte) (*Requirement, error) {
+func parseConstraint(value []byte, t *tolerated) (*Requirement, error) {
 	if len(value) > maxConstraintSize {
 		return nil, fmt.Errorf("it is larger than the limit of %d bytes", maxConstraintSize)
 	}
 	var c constraintValue
-	if err := decode(value, &c, json.RejectUnknownMembers(true)); err != nil {
+	if err := decodeValue(value, &c, t, json.RejectUnknownMembers(true)); err != nil {
 		return nil, err
 	}
-	return c.requirement(1)
+	return c.requirement(1, t)
 }
 
-func (c constraintValue) requirement(depth int) (r *Requirement, err error) {
+func (c constraintValue) requirement(depth int, t *tolerated) (r *Requirement, err error) {
 	if depth > maxConstraintDepth {
 		return nil, fmt.Errorf("it nests deeper than the limit of %d levels", maxConstraintDepth)
 	}
@@ -83,21 +83,26 @@ func (c constraintValue) requirement(depth int) (r *Requirement, err error) {
 			kinds++
 		}
 	}
+	const exactlyOne = "a constraint needs exactly one of gvk, package, all, any, not and cel, and this has %d"
+	if kinds > 1 {
+		t.add(exactlyOne+"; only the first in that order counts", kinds)
+	}
 	switch {
-	case kinds != 1:
-		err = fmt.Errorf("a constraint needs exactly one of gvk, package, all, any, not and cel, and this has %d", kinds)
 	case c.API != nil:
-		r, err = apiRequirement(*c.API)
+		checkKind(*c.API, t)
+		r = &Requirement{Kind: RequireAPI, API: *c.API}
 	case c.Package != nil:
-		r, err = c.Package.requirement()
+		r, err = c.Package.requirement(t)
 	case c.All != nil:
-		r, err = c.All.requirement(RequireAll, depth)
+		r, err = c.All.requirement(RequireAll, depth, t)
 	case c.Any != nil:
-		r, err = c.Any.requirement(RequireAny, depth)
+		r, err = c.Any.requirement(RequireAny, depth, t)
 	case c.Not != nil:
-		r, err = c.Not.requirement(RequireNone, depth)
+		r, err = c.Not.requirement(RequireNone, depth, t)
+	case c.CEL != nil:
+		r, err = c.CEL.requirement()
 	default:
-		r, err = celRequirement(c.CEL.Rule)
+		err = fmt.Errorf(exactlyOne, kinds)
 	}
 	if err != nil {
 		return nil, err
@@ -106,13 +111,13 @@ func (c constraintValue) requirement(depth int) (r *Requirement, err error) {
 	return r, nil
 }
 
-func (c compoundValue) requirement(kind RequirementKind, depth int) (*Requirement, error) {
+func (c compoundValue) requirement(kind RequirementKind, depth int, t *tolerated) (*Requirement, error) {
 	if len(c.Constraints) == 0 {
-		return nil, errors.New("a compound constraint has no parts")
+		t.add("a compound constraint has no parts")
 	}
 	r := &Requirement{Kind: kind}
 	for _, inner := range c.Constraints {
-		part, err := inner.requirement(depth + 1)
+		part, err := inner.requirement(depth+1, t)
 		if err != nil {
 			return nil, err
 		}
@@ -121,30 +126,23 @@ func (c compoundValue) requirement(kind RequirementKind, depth int) (*Requiremen
 	return r, nil
 }
 
-func (p packageRangeValue) requirement() (*Requirement, error) {
+func (p packageRangeValue) requirement(t *tolerated) (*Requirement, error) {
 	if p.Name == "" {
-		return nil, errors.New("it has no packageName")
+		t.add("it has no packageName")
 	}
 	versions, err := ParseRange(p.Range)
 	if err != nil {
-		return nil, fmt.Errorf("package %s: %w", word(p.Name), err)
+		return nil, fmt.Errorf("package %s: %w", quoteIfOdd(p.Name), err)
 	}
 	return &Requirement{Kind: RequirePackage, Package: p.Name, Range: versions}, nil
 }
 
-func apiRequirement(api API) (*Requirement, error) {
-	if api.Kind == "" {
-		return nil, errNoKind
-	}
-	return &Requirement{Kind: RequireAPI, API: api}, nil
-}
-
-func celRequirement(rule string) (*Requirement, error) {
-	if rule == "" {
+func (c celValue) requirement() (*Requirement, error) {
+	if c.Rule == "" {
 		return nil, errors.New("its CEL rule is empty")
 	}
-	if len(rule) > maxRuleLength {
+	if len(c.Rule) > maxRuleLength {
 		return nil, fmt.Errorf("its CEL rule is longer than the limit of %d bytes", maxRuleLength)
 	}
-	return &Requirement{Kind: RequireCEL, Rule: rule}, nil
+	return &Requirement{Kind: RequireCEL, Rule: c.Rule}, nil
 }

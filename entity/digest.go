@@ -10,7 +10,7 @@ import (
 type digest [sha256.Size]byte
 
 // Equal reports whether two catalogs have the same content.
-// The first call on a catalog reads all of it; later ones cost nothing.
+// The first call on a catalog reads all of it; later calls reuse its hash.
 func (c *Catalog) Equal(other *Catalog) bool { return c == other || c.sum() == other.sum() }
 
 func (c *Catalog) sum() digest {
@@ -33,7 +33,8 @@ func (c *Catalog) sum() digest {
 	return c.digest
 }
 
-// A digester writes records with their lengths, so that no two run together.
+// A digester writes records to a hash. It writes the length of each field too,
+// so that ("ab", "c") and ("a", "bc") hash differently.
 type digester struct{ *bufio.Writer }
 
 func (w digester) record(fields ...string) {

@@ -12,7 +12,7 @@ import (
 	"github.com/blang/semver/v4"
 )
 
-// A Package is the releases of one operator in one catalog.
+// A Package holds the releases of one operator in one catalog.
 type Package struct {
 	Name           string
 	DefaultChannel string
@@ -58,7 +58,7 @@ func (p *Package) inRange(r Range) []*Entry {
 		}
 		slices.SortFunc(p.byVersion, func(a, b *Entry) int { return a.Bundle.Version.Compare(b.Bundle.Version) })
 	})
-	lowest, above, ok := r.hull()
+	lowest, above, ok := r.bounds()
 	if !ok {
 		return nil
 	}
@@ -75,7 +75,7 @@ func (p *Package) inRange(r Range) []*Entry {
 	return entries
 }
 
-// declarations is all that a CatalogSpec says of one package.
+// declarations is all that a CatalogSpec says about one package.
 type declarations struct {
 	packages []*PackageSpec
 	channels map[string][]*ChannelSpec
@@ -96,7 +96,7 @@ func newPackage(name string, declared *declarations, parser parser) *Package {
 	}
 
 	for _, name := range slices.Sorted(maps.Keys(declared.bundles)) {
-		p.Bundles = append(p.Bundles, parser.soleBundle(declared.bundles[name]))
+		p.Bundles = append(p.Bundles, parser.mergedBundle(declared.bundles[name]))
 	}
 	channels := slices.Sorted(maps.Keys(declared.channels))
 	for _, name := range channels {
@@ -115,9 +115,10 @@ func newPackage(name string, declared *declarations, parser parser) *Package {
 	return p
 }
 
-// soleBundle parses the declarations of one bundle. If they differ it keeps
-// none of them, so that their order cannot decide which one wins.
-func (p parser) soleBundle(specs []*BundleSpec) *Bundle {
+// mergedBundle parses a bundle that may be declared several times. If the
+// declarations differ it returns an empty bundle with a defect, so that their
+// order cannot decide which one wins.
+func (p parser) mergedBundle(specs []*BundleSpec) *Bundle {
 	first := specs[0]
 	if !slices.ContainsFunc(specs[1:], func(other *BundleSpec) bool { return !reflect.DeepEqual(first, other) }) {
 		return p.bundle(*first)
@@ -127,6 +128,7 @@ func (p parser) soleBundle(specs []*BundleSpec) *Bundle {
 	return b
 }
 
+// defaultFirst orders default channels before the others.
 func defaultFirst(a, b *Channel) int {
 	switch {
 	case a.IsDefault() == b.IsDefault():

@@ -10,90 +10,101 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
-var errNoKind = errors.New("it has no kind")
-
 // A parser decodes property values. The releases of a package repeat most of
-// their properties to the byte, so it remembers what it has decoded; they then
-// share the memory too. The zero parser remembers nothing.
+// their properties byte for byte, so it caches the results, which also lets the
+// bundles share memory. The zero parser caches nothing.
 type parser struct {
 	apis         map[string]API
-	requirements map[[2]string]*Requirement
+	requirements map[[2]string]*Requirement // by property type and value
 }
 
 func newParser() parser {
 	return parser{apis: map[string]API{}, requirements: map[[2]string]*Requirement{}}
 }
 
-func (p parser) api(value []byte) (API, error) {
+// tolerated collects what is malformed in one property value although OLM
+// accepts it, such as an API with no kind. What OLM rejects is an error instead.
+type tolerated []string
+
+func (t *tolerated) add(format string, args ...any) { *t = append(*t, fmt.Sprintf(format, args...)) }
+
+func (p parser) api(value []byte, t *tolerated) (API, error) {
 	if api, ok := p.apis[string(value)]; ok {
 		return api, nil
 	}
-	var api API
-	if err := decode(value, &api); err != nil {
-		return API{}, err
-	}
-	if api.Kind == "" {
-		return API{}, errNoKind
-	}
-	if p.apis != nil {
+	api, err := parseAPI(value, t)
+	if err == nil && len(*t) == 0 && p.apis != nil {
 		p.apis[string(value)] = api
 	}
-	return api, nil
+	return api, err
 }
 
-func (p parser) requirement(property Property) (*Requirement, error) {
+func (p parser) requirement(property Property, t *tolerated) (*Requirement, error) {
 	key := [2]string{property.Type, string(property.Value)}
 	if r, ok := p.requirements[key]; ok {
 		return r, nil
 	}
-	r, err := parseRequirement(property)
+	r, err := parseRequirement(property, t)
 	if err != nil {
 		return nil, err
 	}
 	r.text = r.String()
-	if p.requirements != nil {
+	if len(*t) == 0 && p.requirements != nil {
 		p.requirements[key] = r
 	}
 	return r, nil
 }
 
-func parseRequirement(property Property) (*Requirement, error) {
+func parseRequirement(property Property, t *tolerated) (*Requirement, error) {
 	switch property.Type {
 	case PropertyRequiredAPI:
-		var api API
-		if err := decode(property.Value, &api); err != nil {
-			return nil, err
-		}
-		return apiRequirement(api)
+		api, err := parseAPI(property.Value, t)
+		return &Requirement{Kind: RequireAPI, API: api}, err
 	case PropertyRequiredPackage:
 		var required packageRangeValue
-		if err := decode(property.Value, &required); err != nil {
+		if err := decodeValue(property.Value, &required, t); err != nil {
 			return nil, err
 		}
-		return required.requirement()
+		return required.requirement(t)
 	case PropertyRequiredLabel:
-		label, err := parseLabel(property.Value)
+		label, err := parseLabel(property.Value, t)
 		return &Requirement{Kind: RequireLabel, Label: label}, err
-	default:
-		return parseConstraint(property.Value)
+	case PropertyConstraint:
+		return parseConstraint(property.Value, t)
+	}
+	return nil, errors.New("it is not a requirement")
+}
+
+func parseAPI(value []byte, t *tolerated) (API, error) {
+	var api API
+	if err := decodeValue(value, &api, t); err != nil {
+		return API{}, err
+	}
+	checkKind(api, t)
+	return api, nil
+}
+
+func checkKind(api API, t *tolerated) {
+	if api.Kind == "" {
+		t.add("it has no kind")
 	}
 }
 
-func parseLabel(value []byte) (string, error) {
+func parseLabel(value []byte, t *tolerated) (string, error) {
 	var v labelValue
-	if err := decode(value, &v); err != nil {
+	if err := decodeValue(value, &v, t); err != nil {
 		return "", err
 	}
 	if v.Label == "" {
-		return "", errors.New("it has no label")
+		t.add("it has no label")
 	}
 	return v.Label, nil
 }
 
 // parsePackage returns the name even when the version does not parse.
-func parsePackage(value []byte) (string, semver.Version, error) {
+func parsePackage(value []byte, t *tolerated) (string, semver.Version, error) {
 	var v packageValue
-	if err := decode(value, &v); err != nil {
+	if err := decodeValue(value, &v, t); err != nil {
 		return "", semver.Version{}, err
 	}
 	version, err := semver.Parse(v.Version)
@@ -103,18 +114,29 @@ func parsePackage(value []byte) (string, semver.Version, error) {
 	return v.Name, version, err
 }
 
-// foldNames matches names as OLM does: in any case, but with no "-" or "_" added.
+// foldNames matches field names as OLM does: in any case, but with no "-" or "_" added.
 var foldNames = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true))
 
-// decode words its errors itself, because they reach explanations and the
-// decoder varies its own wording from run to run on purpose.
-func decode[T any](value []byte, into *T, options ...json.Options) error {
+// decodeValue decodes a property's value. If a field is given twice the last one wins, as in OLM.
+func decodeValue[T any](value []byte, into *T, t *tolerated, options ...json.Options) error {
 	err := json.Unmarshal(value, into, append(options, foldNames)...)
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
+		t.add("field %.100q is given twice, and the last one counts", syntax.JSONPointer.LastToken())
+		*into = *new(T)
+		return decode(value, into, append(options, jsontext.AllowDuplicateNames(true))...)
+	}
+	return decodeError(value, err)
+}
+
+func decode[T any](value []byte, into *T, options ...json.Options) error {
+	return decodeError(value, json.Unmarshal(value, into, append(options, foldNames)...))
+}
+
+// decodeError rewords an error of the JSON decoder. The decoder varies its own
+// wording from run to run on purpose, and our explanations must not.
+func decodeError(value []byte, err error) error {
 	if err == nil {
 		return nil
-	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
-		return fmt.Errorf("field %.100q is given twice", syntax.JSONPointer.LastToken())
 	}
 	semantic, ok := errors.AsType[*json.SemanticError](err)
 	switch {

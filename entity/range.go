@@ -14,7 +14,7 @@ import (
 const maxRangeLength = 4096
 
 // A Range is a set of versions, with the text that it was written as.
-// The zero Range holds no version.
+// The zero Range contains no version.
 type Range struct {
 	text     string
 	contains semver.Range
@@ -31,7 +31,7 @@ func (e *rangeError) Error() string {
 }
 
 // ParseRange parses a range with the meaning that OLM gives it, which is that
-// of blang/semver: ">=1.2.0 <2.0.0 || 3.x". It refuses the texts on which that
+// of blang/semver: ">=1.2.0 <2.0.0 || 3.x". It rejects the texts on which that
 // library would panic or silently drop a token, such as "^ 1.2.3" and "~1.2.x".
 func ParseRange(text string) (Range, error) {
 	if err := checkRangeTokens(text); err != nil {
@@ -44,6 +44,7 @@ func ParseRange(text string) (Range, error) {
 	return Range{text: text, contains: contains}, nil
 }
 
+// checkRangeTokens rejects the ranges that blang/semver parses but misreads.
 func checkRangeTokens(text string) error {
 	if len(text) > maxRangeLength {
 		return fmt.Errorf("it is longer than the limit of %d bytes", maxRangeLength)
@@ -71,8 +72,8 @@ func checkRangeTokens(text string) error {
 	return nil
 }
 
-// checkWildcard refuses an unknown operator before a version that has an "x".
-// There blang/semver drops it, where otherwise it reports it.
+// checkWildcard rejects an unknown operator before a version that has an "x",
+// as in "~1.2.x", because blang/semver would silently drop the operator.
 func checkWildcard(token string) error {
 	digit := strings.IndexAny(token, "0123456789")
 	if digit < 0 || !strings.Contains(token, "x") {
@@ -95,7 +96,7 @@ func (r Range) Contains(v semver.Version) bool { return r.contains != nil && r.c
 
 // Empty reports whether no version at all is in the range.
 func (r Range) Empty() bool {
-	_, _, ok := r.hull()
+	_, _, ok := r.bounds()
 	return !ok
 }
 
@@ -114,38 +115,39 @@ var (
 	lowestVersion  = semver.Version{Pre: []semver.PRVersion{lowestPre}}
 )
 
-// hull returns the lowest version in the range, and a version above all that
-// are in it, or nil if there is none. It reports false for an empty range.
-func (r Range) hull() (lowest semver.Version, above *semver.Version, ok bool) {
-	steps := r.steps()
-	for i, step := range steps {
-		if !r.Contains(step) {
+// bounds returns the lowest version in the range, and an exclusive upper bound,
+// which is nil if the range has no end. It reports false for an empty range.
+func (r Range) bounds() (lowest semver.Version, above *semver.Version, ok bool) {
+	points := r.breakpoints()
+	for i, point := range points {
+		if !r.Contains(point) {
 			continue
 		}
 		if !ok {
-			lowest, ok = step, true
+			lowest, ok = point, true
 		}
 		above = nil
-		if i+1 < len(steps) {
-			above = &steps[i+1]
+		if i+1 < len(points) {
+			above = &points[i+1]
 		}
 	}
 	return lowest, above, ok
 }
 
-// steps returns, in ascending order, every version at which Contains may
-// differ from the version before. A range only compares with the versions
-// that it names, so those and the ones just after them are enough.
-func (r Range) steps() []semver.Version {
-	steps := []semver.Version{lowestVersion}
+// breakpoints returns, in ascending order, the versions at which the result of
+// Contains can change. For "<=1.2.0" those are the lowest version, 1.2.0 and
+// 1.2.1-0. A range compares only with the versions that it names, so those and
+// their successors are enough.
+func (r Range) breakpoints() []semver.Version {
+	points := []semver.Version{lowestVersion}
 	for _, text := range versionInRange.FindAllString(r.text, -1) {
 		if v, err := semver.Parse(text); err == nil {
-			steps = append(steps, v, successor(v))
+			points = append(points, v, successor(v))
 		}
 		if !strings.Contains(text, "x") {
 			continue
 		}
-		// blang/semver reads the first ".x" as ".0", and may step the minor or major.
+		// blang/semver reads the first ".x" as ".0", and may increment the minor or major.
 		flat := strings.Replace(strings.Replace(text, ".x.x", ".x", 1), ".x", ".0", 1)
 		if strings.Count(flat, ".") == 1 {
 			flat += ".0"
@@ -154,18 +156,18 @@ func (r Range) steps() []semver.Version {
 			nextMinor, nextMajor := v, v
 			nextMinor.Minor++
 			nextMajor.Major++
-			steps = append(steps, v, successor(v), nextMinor, nextMajor)
+			points = append(points, v, successor(v), nextMinor, nextMajor)
 		}
 	}
-	slices.SortFunc(steps, semver.Version.Compare)
-	return slices.CompactFunc(steps, semver.Version.Equals)
+	slices.SortFunc(points, semver.Version.Compare)
+	return slices.CompactFunc(points, semver.Version.Equals)
 }
 
 // successor returns the lowest version above v.
 func successor(v semver.Version) semver.Version {
 	if len(v.Pre) == 0 {
 		for _, number := range []*uint64{&v.Patch, &v.Minor, &v.Major} {
-			if *number++; *number != 0 { // else it overflowed, and carries
+			if *number++; *number != 0 { // zero means overflow, which carries into the next number
 				break
 			}
 		}

@@ -17,9 +17,9 @@ type API struct {
 // String returns the API as "Kind (group/version)".
 func (a API) String() string {
 	if a.Group == "" {
-		return word(a.Kind) + " (" + word(a.Version) + ")"
+		return quoteIfOdd(a.Kind) + " (" + quoteIfOdd(a.Version) + ")"
 	}
-	return word(a.Kind) + " (" + word(a.Group) + "/" + word(a.Version) + ")"
+	return quoteIfOdd(a.Kind) + " (" + quoteIfOdd(a.Group) + "/" + quoteIfOdd(a.Version) + ")"
 }
 
 // Compare orders APIs by group, version, then kind.
@@ -35,13 +35,13 @@ const (
 	RequireAPI     RequirementKind = "API"     // provide API
 	RequirePackage RequirementKind = "Package" // be of Package, with a version in Range
 	RequireLabel   RequirementKind = "Label"   // have Label
-	RequireAll     RequirementKind = "All"     // pass all of Parts
-	RequireAny     RequirementKind = "Any"     // pass at least one of Parts
-	RequireNone    RequirementKind = "None"    // pass none of Parts
+	RequireAll     RequirementKind = "All"     // satisfy all of Parts
+	RequireAny     RequirementKind = "Any"     // satisfy at least one of Parts
+	RequireNone    RequirementKind = "None"    // satisfy none of Parts
 	RequireCEL     RequirementKind = "CEL"     // make Rule true
 )
 
-// A Requirement is a test that one provider must pass.
+// A Requirement is a condition that a single provider must satisfy.
 type Requirement struct {
 	Kind    RequirementKind `json:"kind"`
 	API     API             `json:"api,omitzero"`
@@ -51,14 +51,14 @@ type Requirement struct {
 	Parts   []*Requirement  `json:"parts,omitempty"`
 	Rule    string          `json:"rule,omitempty"`
 
-	// FailureMessage is what the author wants said when nothing passes.
+	// FailureMessage is what the author wants said when nothing satisfies the requirement.
 	FailureMessage string `json:"failureMessage,omitempty"`
 
-	text string // String, computed once because it is the key of every memo
+	text string // the result of String, cached because other packages use it as a map key
 }
 
-// String describes the test, with ranges and rules as they were written.
-// Requirements with the same String are the same test.
+// String describes the requirement, with ranges and rules as they were written.
+// Requirements with the same String are satisfied by the same bundles.
 func (r *Requirement) String() string {
 	if r.text != "" {
 		return r.text
@@ -68,26 +68,27 @@ func (r *Requirement) String() string {
 		return "API " + r.API.String()
 	case RequirePackage:
 		if strings.ContainsAny(r.Range.text, `[];"`) {
-			return "package " + word(r.Package) + " " + strconv.Quote(r.Range.text)
+			return "package " + quoteIfOdd(r.Package) + " " + strconv.Quote(r.Range.text)
 		}
-		return "package " + word(r.Package) + " " + r.Range.text
+		return "package " + quoteIfOdd(r.Package) + " " + r.Range.text
 	case RequireLabel:
-		return "label " + word(r.Label)
+		return "label " + quoteIfOdd(r.Label)
 	case RequireCEL:
 		if strconv.CanBackquote(r.Rule) {
 			return "CEL rule `" + r.Rule + "`"
 		}
 		return "CEL rule " + strconv.Quote(r.Rule)
-	default:
+	case RequireAll, RequireAny, RequireNone:
 		parts := make([]string, len(r.Parts))
 		for i, part := range r.Parts {
 			parts[i] = part.String()
 		}
 		return strings.ToLower(string(r.Kind)) + " of [" + strings.Join(parts, "; ") + "]"
 	}
+	return "requirement of the unknown kind " + strconv.Quote(string(r.Kind))
 }
 
-// Passes reports whether b passes the test. It calls evaluate for each CEL
+// Passes reports whether b satisfies the requirement. It calls evaluate for each CEL
 // rule that it needs, since this package has no interpreter.
 func (r *Requirement) Passes(b *Bundle, evaluate func(rule string, b *Bundle) bool) bool {
 	passes := func(part *Requirement) bool { return part.Passes(b, evaluate) }
@@ -95,7 +96,7 @@ func (r *Requirement) Passes(b *Bundle, evaluate func(rule string, b *Bundle) bo
 	case RequireAPI:
 		return slices.Contains(b.Provides, r.API)
 	case RequirePackage:
-		return b.Package == r.Package && r.Range.Contains(b.Version)
+		return b.Package == r.Package && b.hasVersionIn(r.Range)
 	case RequireLabel:
 		return slices.Contains(b.Labels, r.Label)
 	case RequireAll:
@@ -106,13 +107,13 @@ func (r *Requirement) Passes(b *Bundle, evaluate func(rule string, b *Bundle) bo
 		return !slices.ContainsFunc(r.Parts, passes)
 	case RequireCEL:
 		return evaluate(r.Rule, b)
-	default:
-		return false
 	}
+	return false
 }
 
-// word quotes a name unless it is plain, so that no name can pass for syntax.
-func word(name string) string {
+// quoteIfOdd quotes a name that is empty or has unusual characters, so that the
+// name cannot be mistaken for the text around it.
+func quoteIfOdd(name string) string {
 	odd := func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '.' && r != '-' && r != '_'
 	}

@@ -38,7 +38,7 @@ type BundleSpec struct {
 	Name    string
 	Image   string // empty if the bundle's objects are inline
 
-	// Properties say everything else. The version comes from olm.package,
+	// Properties hold everything else. The version comes from olm.package,
 	// inline objects from olm.bundle.object, and platform limits from
 	// olm.maxOpenShiftVersion and from olm.csv.metadata or the inline CSV.
 	Properties    []Property

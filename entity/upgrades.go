@@ -7,19 +7,19 @@ import (
 )
 
 // Upgrades returns the offered entries that replace or skip the named bundle,
-// or whose skipRange holds its version, the most preferred first.
+// or whose skipRange contains its version, the most preferred first.
 func (c *Channel) Upgrades(name string, version semver.Version) []*Entry {
 	c.upgradesOnce.Do(func() { c.upgrades = newUpgradeIndex(c.offered) })
 	entries := slices.Clone(c.upgrades.byName[name])
-	entries = c.upgrades.spans.holding(version, entries)
+	entries = c.upgrades.spans.containing(version, entries)
 	slices.SortFunc(entries, (*Entry).Compare)
 	return slices.Compact(entries)
 }
 
-// An upgradeIndex finds the edges out of a release without reading the whole
-// channel, so that following a channel to its end stays close to linear.
+// An upgradeIndex finds the upgrades of a release without reading the whole
+// channel, so that following a channel to its head takes close to linear time.
 type upgradeIndex struct {
-	byName map[string][]*Entry
+	byName map[string][]*Entry // by the name that the entries replace or skip
 	spans  spanTree
 }
 
@@ -32,7 +32,7 @@ func newUpgradeIndex(offered []*Entry) upgradeIndex {
 		for _, name := range e.Skips {
 			index.byName[name] = append(index.byName[name], e)
 		}
-		if lowest, above, ok := e.SkipRange.hull(); ok {
+		if lowest, above, ok := e.SkipRange.bounds(); ok {
 			index.spans = append(index.spans, span{entry: e, lowest: lowest, above: above})
 		}
 	}
@@ -47,14 +47,15 @@ func newUpgradeIndex(offered []*Entry) upgradeIndex {
 // is the middle span, and the halves beside it are its subtrees.
 type spanTree []span
 
-// A span is the hull of an entry's skipRange.
+// A span is the interval from the lowest to the highest version of an entry's skipRange.
 type span struct {
 	entry  *Entry
 	lowest semver.Version
 	above  *semver.Version // after widen, for the whole subtree; nil is unbounded
 }
 
-// widen raises each root's upper bound to cover its subtree, and returns that of t.
+// widen raises each root's upper bound to cover its subtree, and returns the
+// upper bound of all of t.
 func (t spanTree) widen() *semver.Version {
 	middle := len(t) / 2
 	root := &t[middle]
@@ -69,8 +70,8 @@ func (t spanTree) widen() *semver.Version {
 	return root.above
 }
 
-// holding appends to found the entries whose skipRange holds v.
-func (t spanTree) holding(v semver.Version, found []*Entry) []*Entry {
+// containing appends to found the entries whose skipRange contains v.
+func (t spanTree) containing(v semver.Version, found []*Entry) []*Entry {
 	if len(t) == 0 {
 		return found
 	}
@@ -79,12 +80,12 @@ func (t spanTree) holding(v semver.Version, found []*Entry) []*Entry {
 	if root.above != nil && v.GTE(*root.above) {
 		return found
 	}
-	found = t[:middle].holding(v, found)
+	found = t[:middle].containing(v, found)
 	if v.LT(root.lowest) {
 		return found
 	}
 	if root.entry.SkipRange.Contains(v) {
 		found = append(found, root.entry)
 	}
-	return t[middle+1:].holding(v, found)
+	return t[middle+1:].containing(v, found)
 }

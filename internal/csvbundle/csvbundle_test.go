@@ -72,8 +72,8 @@ func TestAnnotationDecides(t *testing.T) {
 			{"type":"olm.gvk","value":{"version":"v1","kind":"Pod"}}]}`, []string{"app.v1 of [other] at 1.2.3", "provides Pod (v1)"}},
 		{"no properties", `{}`, []string{"app.v1 of [] at 1.2.3"}},
 		{"names in any case", `{"Properties":[{"Type":"olm.label.required","Value":{"label":"red"}}]}`, []string{"app.v1 of [] at 1.2.3", "requires label red"}},
-		{"one bad property", `{"properties":[{"type":"olm.gvk","value":{}},{"type":"olm.label.required","value":{"label":"red"}}]}`,
-			[]string{"app.v1 of [] at 1.2.3", "requires label red", "property olm.gvk: it has no kind"}},
+		{"one bad property", `{"properties":[{"type":"olm.gvk","value":[]},{"type":"olm.label.required","value":{"label":"red"}}]}`,
+			[]string{"app.v1 of [] at 1.2.3", "requires label red", "property olm.gvk: `[]` has the wrong type"}},
 		{"cut off", `{"properties":[{"type":"olm.deprecated","value":{}},`, fromSpec("app", unreadable+"`"+`{"properties":[{"type":"olm.deprecated","value":{}},`+"`")},
 		{"a bare list", `[]`, fromSpec("app", unreadable+"`[]`")},
 		{"empty", ``, fromSpec("app", unreadable+"``")},
@@ -83,6 +83,18 @@ func TestAnnotationDecides(t *testing.T) {
 			csv.Annotations = map[string]string{csvbundle.PropertiesAnnotation: tt.annotation}
 			assert.Equal(t, tt.want, describe(csvbundle.Installed(csv, "app")))
 		})
+	}
+}
+
+func TestARangeMatchesEitherVersion(t *testing.T) {
+	csv := sample()
+	csv.Annotations = map[string]string{csvbundle.PropertiesAnnotation: `{"properties":[{"type":"olm.package","value":{"packageName":"app","version":"9.0.0"}}]}`}
+	installed := csvbundle.Installed(csv, "")
+	for text, want := range map[string]bool{"1.2.3": true, "9.0.0": true, ">1.2.3 <9.0.0": false} {
+		versions, err := entity.ParseRange(text)
+		require.NoError(t, err)
+		r := entity.Requirement{Kind: entity.RequirePackage, Package: "app", Range: versions}
+		assert.Equal(t, want, r.Passes(installed, nil), text)
 	}
 }
 
