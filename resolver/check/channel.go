@@ -21,20 +21,22 @@ func (c *packageCheck) checkChannel(channel *entity.Channel) {
 			advice, f.cause = "add that bundle, or remove the entry and join up its edges", "missing"
 		case entity.BadRange:
 			advice, f.cause = "correct that skipRange", strings.TrimPrefix(defect.Message, "the skipRange of "+defect.Bundle)
-		default:
+		case entity.Duplicate:
 			advice = "keep one of the entries"
+		case entity.MissingDefaultChannel, entity.BadProperty, entity.UnknownProperty: // a channel never has these
 		}
 		c.add(f, defect.Message, advice)
 	}
 	for _, e := range channel.Entries {
 		if !e.SkipRange.IsZero() && e.SkipRange.Empty() {
 			c.add(Finding{Kind: entity.BadRange, Channel: channel.Name, Bundle: e.Name, cause: "empty"},
-				"the skipRange "+e.SkipRange.String()+" of "+e.Name+" admits no version", "correct or remove it")
+				"the skipRange "+e.SkipRange.String()+" of "+e.Name+" contains no version", "correct or remove it")
 		}
 	}
 }
 
-// checkHead finds the edges that leave a channel in order, but its head of no use.
+// checkHead finds a head that a cluster cannot reach or cannot stay at, in a
+// channel that is otherwise valid.
 func (c *packageCheck) checkHead(channel *entity.Channel) {
 	head := channel.Head
 	if head == nil || head.Bundle == nil {
@@ -47,7 +49,7 @@ func (c *packageCheck) checkHead(channel *entity.Channel) {
 	}
 	if next := channel.Upgrades(head.Name, head.Bundle.Version); len(next) > 0 && next[0] != head {
 		c.add(Finding{Kind: Downgrade, Channel: channel.Name, Bundle: next[0].Name},
-			"the skipRange "+next[0].SkipRange.String()+" of "+next[0].Name+" holds the head, "+head.Name+", so a cluster at the head goes back to it",
+			"the skipRange "+next[0].SkipRange.String()+" of "+next[0].Name+" contains the head, "+head.Name+", so a cluster at the head goes back to it",
 			"narrow that skipRange")
 	}
 }

@@ -124,6 +124,18 @@ func TestFindings(t *testing.T) {
 		"a bad limit": {
 			`bundle oak 1.0.0 property='olm.maxOpenShiftVersion "soon"'`, []string{"warning BadProperty oak.v1.0.0"}, []string{"soon"},
 		},
+		"a minKubeVersion in two parts": {
+			`bundle oak 1.0.0 property='olm.csv.metadata {"minKubeVersion": "1.29"}'`, []string{"warning BadProperty oak.v1.0.0"}, []string{`"1.29"`, "Pending"},
+		},
+		"a misspelled property type": {
+			`bundle oak 1.0.0 property='olm.gvk.requires {}'`, []string{"warning UnknownProperty oak.v1.0.0"}, []string{"olm.gvk.required"},
+		},
+		"a malformed constraint that OLM accepts": {
+			`bundle oak 1.0.0 property='olm.constraint {"all": {"constraints": []}}'`, []string{"error BadProperty oak.v1.0.0"}, []string{"no parts"},
+		},
+		"a cycle among skipped entries": {
+			"bundle oak 1.0.0 replaces=2.0.0\nbundle oak 2.0.0 replaces=1.0.0\nbundle oak 3.0.0 skips=1.0.0 skips=2.0.0", []string{"error Cycle stable"}, nil,
+		},
 		"a bad CEL rule": {
 			"bundle oak 1.0.0 requires=Absent" + badRule, []string{"error BadProperty oak.v1.0.0", "error Uninstallable stable oak.v1.0.0"}, []string{"1 +"},
 		},
@@ -153,7 +165,7 @@ func TestFindings(t *testing.T) {
 			bundle oak 4.0.0 replaces=3.0.0 skips=3.0.0
 			bundle oak 5.0.0 replaces=4.0.0`,
 			[]string{"error Stranded stable oak.v2.0.0", "error Stranded stable oak.v1.0.0"},
-			[]string{"oak.v3.0.0 replaces it", "give oak.v4.0.0 a skipRange that holds 2.0.0"},
+			[]string{"oak.v3.0.0 replaces it", "give oak.v4.0.0 a skipRange that contains 2.0.0"},
 		},
 		"on a side branch": {
 			"bundle oak 1.0.0\nbundle oak 2.0.0 replaces=1.0.0\nbundle oak 3.0.0 skips=2.0.0",
@@ -238,7 +250,7 @@ func TestProgressAndCancellation(t *testing.T) {
 	assert.ErrorContains(t, err, "checking package")
 }
 
-func TestTextFoldsThoseThatFailAlike(t *testing.T) {
+func TestTextFoldsFindingsThatShareACause(t *testing.T) {
 	catalog := "bundle oak 1.0.0 requires=Queue\nbundle yew 1.0.0 requires=Queue\nbundle yew 2.0.0 replaces=1.0.0" + withdrawn
 	for v := 2; v <= 6; v++ {
 		catalog += fmt.Sprintf("\nbundle oak %[1]d.0.0 channel=stable channel=fast replaces=%[2]d.0.0 requires='elm >=%[1]d.0.0'", v, v-1)

@@ -7,43 +7,58 @@ import (
 	"github.com/opsolve/opsolve/entity"
 )
 
-// A precedent is what solving for earlier releases of a package has shown.
-// Where a first choice fails, solving costs as much as the providers' channels
-// are long. Most releases fare as their neighbours do, so this keeps a check
-// close to linear.
-type precedent struct {
-	// providers were installable together. All are offered, none is of this package.
+// A solveMemo remembers the last solution and the last conflict found for a
+// release of one package, so that the next release can often skip its solve.
+//
+// A solve takes time in proportion to the length of the providers' channels, so
+// solving for every release would be quadratic. But neighbouring releases usually
+// have the same requirements: if app 2.1.0 installs with db 3.0.0, app 2.0.0
+// probably does too, and that is quick to verify.
+//
+// The memo must never change a finding. TestTheMemoChangesNoFinding compares a
+// check with and without it.
+type solveMemo struct {
+	// providers are the bundles of other packages in the last solution.
 	providers []*entity.Bundle
 
-	// conflict ruled out failed, and owes nothing to its version.
+	// failed is the last release whose conflict did not depend on its version.
 	failed   *entity.Bundle
 	conflict []constraints.Fact
 }
 
-func (p *precedent) noteSolution(b *entity.Bundle, solution *constraints.Solution) {
-	p.providers = p.providers[:0]
+// lookup returns what a solve for b would find: its conflict, or nil if b can
+// be installed. It reports false if only a solve can tell.
+func (m *solveMemo) lookup(b *entity.Bundle) (conflict []constraints.Fact, known bool) {
+	switch {
+	case b.Withdrawn || len(b.Defects) > 0:
+		return nil, false
+	case len(b.Requires) == 0 || m.providersSuit(b):
+		return nil, true
+	case m.failed != nil && slices.Equal(b.Requires, m.failed.Requires) && slices.Equal(b.Provides, m.failed.Provides):
+		return m.conflictFor(b), true
+	}
+	return nil, false
+}
+
+func (m *solveMemo) rememberSolution(b *entity.Bundle, solution *constraints.Solution) {
+	m.providers = m.providers[:0]
 	for _, it := range solution.Chosen {
 		if it.Bundle != nil && it.Bundle.Package != b.Package {
-			p.providers = append(p.providers, it.Bundle)
+			m.providers = append(m.providers, it.Bundle)
 		}
 	}
 }
 
-// admits reports whether b is a solution alone, or together with the providers.
-func (p *precedent) admits(b *entity.Bundle) bool {
-	if refused(b) {
-		return false
-	}
-	if len(b.Requires) == 0 {
-		return true
-	}
-	chosen := append(slices.Clip(p.providers), b)
+// providersSuit reports whether b and the remembered providers form a solution:
+// b shares no API with them, and together they satisfy all their requirements.
+func (m *solveMemo) providersSuit(b *entity.Bundle) bool {
+	chosen := append(slices.Clip(m.providers), b)
 	for _, member := range chosen {
 		if member != b && slices.ContainsFunc(member.Provides, func(api entity.API) bool { return slices.Contains(b.Provides, api) }) {
 			return false
 		}
 		for _, r := range member.Requires {
-			// Only the solver runs CEL, since it is also to find the rules that are bad.
+			// CEL is left to the solve, which also detects rules that are invalid or too costly.
 			if hasCEL(r) || !slices.ContainsFunc(chosen, func(provider *entity.Bundle) bool { return r.Passes(provider, nil) }) {
 				return false
 			}
@@ -52,24 +67,23 @@ func (p *precedent) admits(b *entity.Bundle) bool {
 	return true
 }
 
-func (p *precedent) noteConflict(b *entity.Bundle, facts []constraints.Fact) {
-	own := func(r constraints.Releases) bool { return r.Package == b.Package }
+// rememberConflict keeps b's conflict if it would also hold for another release
+// with the same requirements and APIs. That is so if the conflict mentions b's package
+// only as the one that has those requirements.
+func (m *solveMemo) rememberConflict(b *entity.Bundle, facts []constraints.Fact) {
+	samePackage := func(r constraints.Releases) bool { return r.Package == b.Package }
 	for _, f := range facts {
-		mayProvide := f.OtherProviders > 0 || slices.ContainsFunc(f.Providers, own)
+		mayProvide := f.OtherProviders > 0 || slices.ContainsFunc(f.Providers, samePackage)
 		if mayProvide || f.Package == b.Package && (f.Kind != constraints.Requires || len(f.Unmet) > 0) {
 			return
 		}
 	}
-	p.failed, p.conflict = b, facts
+	m.failed, m.conflict = b, facts
 }
 
-// conflictFor returns the last conflict in terms of b, if it holds for b too.
-// It does if b has the same requirements, since those are all that it says of the package.
-func (p *precedent) conflictFor(b *entity.Bundle) []constraints.Fact {
-	if p.failed == nil || refused(b) || !slices.Equal(b.Requires, p.failed.Requires) {
-		return nil
-	}
-	facts := slices.Clone(p.conflict)
+// conflictFor returns the remembered conflict with b's version in place of the failed release's.
+func (m *solveMemo) conflictFor(b *entity.Bundle) []constraints.Fact {
+	facts := slices.Clone(m.conflict)
 	for i := range facts {
 		if facts[i].Package == b.Package {
 			facts[i].Versions = []string{b.Version.String()}
@@ -77,8 +91,6 @@ func (p *precedent) conflictFor(b *entity.Bundle) []constraints.Fact {
 	}
 	return facts
 }
-
-func refused(b *entity.Bundle) bool { return b.Withdrawn || len(b.Defects) > 0 }
 
 func hasCEL(r *entity.Requirement) bool {
 	return r.Kind == entity.RequireCEL || slices.ContainsFunc(r.Parts, hasCEL)

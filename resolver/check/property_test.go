@@ -85,3 +85,15 @@ func TestFindingsAgreeWithPlainSearches(t *testing.T) {
 	}
 	require.Positive(t, min(counts[check.Stranded], counts[check.Uninstallable]))
 }
+
+func TestTheMemoChangesNoFinding(t *testing.T) {
+	for seed := range uint64(300) {
+		text := randomCatalog(rand.New(rand.NewPCG(seed, 1)))
+		snapshot := snapshotOf(t, resolvertest.New(t, text))
+		plain, err := check.CheckCatalogs(t.Context(), snapshot, check.Options{}, false)
+		require.NoError(t, err)
+		memoized, err := check.CheckCatalogs(t.Context(), snapshot, check.Options{}, true)
+		require.NoError(t, err)
+		require.Equal(t, plain, memoized, "seed %d:\n%s", seed, text)
+	}
+}

@@ -1,0 +1,4 @@
+package check
+
+// CheckCatalogs is Catalogs with a switch for the memo.
+var CheckCatalogs = checkCatalogs
