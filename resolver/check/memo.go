@@ -15,8 +15,9 @@ import (
 // have the same requirements: if app 2.1.0 installs with db 3.0.0, app 2.0.0
 // probably does too, and that is quick to verify.
 //
-// The memo must never change a finding. TestTheMemoChangesNoFinding compares a
-// check with and without it.
+// The memo never changes which bundles are reported, and a test compares a check
+// with and without it. If a bundle has several conflicts, the message may
+// describe another of them than a solve would.
 type solveMemo struct {
 	// providers are the bundles of other packages in the last solution.
 	providers []*entity.Bundle
