@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -10,7 +11,6 @@ import (
 	"github.com/opsolve/opsolve/cache/location"
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/internal/printable"
-	"github.com/opsolve/opsolve/resolver/live"
 )
 
 // catalogFlag returns a --catalog flag that can be pasted into a shell.
@@ -20,10 +20,7 @@ func catalogFlag(key entity.CatalogKey, l location.Location) string {
 
 // flagForMissing returns the flag that supplies a catalog, with its image if that is known.
 func flagForMissing(e *location.NotGivenError) string {
-	if e.Image != "" {
-		return catalogFlag(e.Key, e.Image)
-	}
-	return catalogFlag(e.Key, "LOCATION")
+	return catalogFlag(e.Key, cmp.Or(e.Image, "LOCATION"))
 }
 
 // adviseOnMissing says which flags would supply a catalog whose content was not given.
@@ -46,12 +43,13 @@ func (j *job) adviseOnMissing(e *location.NotGivenError) string {
 	}
 }
 
-// adviseOnUnreachable returns what to add to the error of a live catalog that this user cannot reach.
-func adviseOnUnreachable(source cache.Status) string {
-	if _, forbidden := errors.AsType[*live.ForbiddenError](source.Err); forbidden || errors.Is(source.Err, live.ErrNotAService) {
-		return "; to read it another way, add " + catalogFlag(source.Key, "LOCATION")
+// adviseOnUnreachable returns what to add to the error of a catalog that could not be read from the live cluster.
+func (j *job) adviseOnUnreachable(key entity.CatalogKey) string {
+	pulled := j.pullCatalogs && j.images[key] != ""
+	if j.live == nil || j.noCatalogs || pulled || j.locations[key] != "" {
+		return ""
 	}
-	return ""
+	return "; to read it another way, add " + catalogFlag(key, cmp.Or(j.images[key], "LOCATION"))
 }
 
 // catalogErrorShortener cuts the cause from each catalog error in a text. The

@@ -56,6 +56,7 @@ func (j *job) catalogInput(objects *manifest.Objects, namespaces []string) locat
 		in.ConfigMaps = objects.ConfigMaps
 		if j.live != nil {
 			in.Sources = j.live.Catalogs(objects)
+			j.images = location.Map{}.WithImages(objects.CatalogSources)
 		}
 	}
 	return in
@@ -83,26 +84,6 @@ func (j *job) loadCatalogs(ctx context.Context, in location.Input) (*location.Ca
 	return j.loader.Load(ctx, in)
 }
 
-// reportUnreadable prints each catalog error that has not been printed yet. It
-// returns exitError if the snapshot has any.
-func (j *job) reportUnreadable(snapshot *cache.Snapshot) exitStatus {
-	if j.reported == nil {
-		j.reported = map[string]bool{}
-	}
-	status := exitOK
-	for _, source := range snapshot.Sources() {
-		if source.Err == nil {
-			continue
-		}
-		status = exitError
-		if message := source.Err.Error() + adviseOnUnreachable(source); !j.reported[message] {
-			j.reported[message] = true
-			j.complain(message)
-		}
-	}
-	return status
-}
-
 // readCatalogs loads all the catalogs that the flags name, for a command that
 // resolves no namespace. The status is exitError if one cannot be read.
 func (j *job) readCatalogs(ctx context.Context) (_ *location.Catalogs, _ exitStatus, err error) {
@@ -117,10 +98,15 @@ func (j *job) readCatalogs(ctx context.Context) (_ *location.Catalogs, _ exitSta
 	if err != nil {
 		return nil, exitError, err
 	}
-	if len(catalogs.Snapshot.Sources()) == 0 {
+	status := j.reportUnreadable(catalogs.Snapshot)
+	switch {
+	case len(catalogs.Snapshot.Sources()) > 0:
+		return catalogs, status, nil
+	case j.live != nil:
+		return nil, exitError, fmt.Errorf("no CatalogSource was found in the cluster, and %w", errNoCatalog)
+	default:
 		return nil, exitError, errNoCatalog
 	}
-	return catalogs, j.reportUnreadable(catalogs.Snapshot), nil
 }
 
 // runWithDetails calls run, and calls it again whenever a gRPC catalog has

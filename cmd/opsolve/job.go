@@ -29,8 +29,7 @@ type job struct {
 
 	live   *live.Cluster    // set once objects have been read from a live cluster
 	loader *location.Loader // set once catalogs have been loaded
-	// reported holds the catalog errors that have been printed.
-	reported map[string]bool
+	gaps
 }
 
 // needs say what input a command reads. The zero value suits resolve.

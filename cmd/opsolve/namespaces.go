@@ -81,8 +81,8 @@ func eachNamespace[T any](ctx context.Context, c *cluster, answer func(context.C
 	return answers, group.Wait()
 }
 
-// eachNamespaceWithDetails is eachNamespace, repeated until the details are
-// known of the bundles that detailed returns for each answer.
+// eachNamespaceWithDetails repeats eachNamespace until the catalogs have supplied
+// the details of every bundle that detailed finds in the answers.
 func eachNamespaceWithDetails[T any](ctx context.Context, j *job, c *cluster,
 	answer func(context.Context, resolver.Request) (*T, error), detailed func(*T) []resolver.Change,
 ) (answers []*T, err error) {
@@ -101,6 +101,16 @@ func eachNamespaceWithDetails[T any](ctx context.Context, j *job, c *cluster,
 		return bundles, nil
 	})
 	return answers, err
+}
+
+// addDetails gives the requests a snapshot with the details that the policy
+// needs of the bundles that they will choose.
+func (j *job) addDetails(ctx context.Context, c *cluster, policy resolver.Policy) error {
+	if !needsDetails(policy) {
+		return nil
+	}
+	_, err := eachNamespaceWithDetails(ctx, j, c, c.resolver.Resolve, func(result *resolver.Result) []resolver.Change { return result.Changes })
+	return err
 }
 
 // A namespaceCommand prints an answer of type T for each namespace, under a policy.

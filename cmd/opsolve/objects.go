@@ -46,19 +46,14 @@ func (f *objectFlags) hasObjects() bool { return len(f.files) > 0 || f.askForClu
 
 // readObjects reads the files of -f or the live cluster, and prints warnings about them.
 func (j *job) readObjects(ctx context.Context) (objects *manifest.Objects, err error) {
-	stopProgress := func() {}
-	if !slices.Contains(j.files, "-") { // the user may be typing
-		stopProgress = j.showProgress(func() string { return "reading cluster objects" })
-	}
 	switch {
 	case len(j.files) > 0:
-		objects, err = manifest.Read(ctx, manifest.Options{Namespace: j.namespace, Stdin: j.stdin}, j.files...)
+		objects, err = j.readFiles(ctx)
 	case j.askForCluster() || j.needs.clusterByDefault:
 		objects, err = j.readLiveObjects(ctx)
 	default:
 		err = errNoObjects
 	}
-	stopProgress()
 	if err != nil {
 		if ctx.Err() != nil {
 			err = fmt.Errorf("stopped while reading cluster objects: %w", err)
@@ -69,14 +64,17 @@ func (j *job) readObjects(ctx context.Context) (objects *manifest.Objects, err e
 	for _, warning := range objects.Warnings {
 		j.complain("warning: " + warning)
 	}
-	if j.live != nil && j.needs.purpose != live.ForDiagnosis { // a diagnosis lists these itself
-		for _, unread := range objects.Unread {
-			j.complain("warning: the answer may be incomplete: " + unread.Reason)
-		}
-	}
 	return objects, nil
 }
 
+func (j *job) readFiles(ctx context.Context) (*manifest.Objects, error) {
+	if !slices.Contains(j.files, "-") { // the user may be typing
+		defer j.showProgress(func() string { return "reading cluster objects" })()
+	}
+	return manifest.Read(ctx, manifest.Options{Namespace: j.namespace, Stdin: j.stdin}, j.files...)
+}
+
+// readLiveObjects shows no progress, which would erase the prompt of a login plugin.
 func (j *job) readLiveObjects(ctx context.Context) (*manifest.Objects, error) {
 	cluster, err := live.Open(j.kubeconfig)
 	if errors.Is(err, live.ErrNoKubeconfig) {
@@ -93,7 +91,11 @@ func (j *job) readLiveObjects(ctx context.Context) (*manifest.Objects, error) {
 		CopiedCSVs:       j.needs.copiedCSVs,
 	})
 	if _, forbidden := errors.AsType[*live.ForbiddenError](err); forbidden && j.namespace == "" {
-		err = fmt.Errorf("%w: if you have rights in one namespace, add -n NAMESPACE", err)
+		return nil, fmt.Errorf("%w: if you have rights in one namespace, add -n NAMESPACE", err)
 	}
-	return objects, err
+	if err != nil {
+		return nil, err
+	}
+	j.unread = objects.Unread
+	return objects, nil
 }

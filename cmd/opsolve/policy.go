@@ -57,3 +57,9 @@ func (p *policyFlags) policy() (resolver.Policy, error) {
 	}
 	return policy, nil
 }
+
+// needsDetails reports whether a policy checks the minKubeVersion or the install
+// modes of bundles, which a gRPC catalog supplies only on request.
+func needsDetails(policy resolver.Policy) bool {
+	return policy.KubeVersion != "" || policy.InstallModes
+}

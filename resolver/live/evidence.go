@@ -52,12 +52,17 @@ func (s *querySet) addPods(namespace string) {
 	s.add(digestMirrorSets.in(""), tagMirrorSets.in(""), contentSourcePolicies.in(""))
 }
 
+// awaitsRequirements reports whether package lifecycle may check what a CSV requires.
+func awaitsRequirements(csv *v1alpha1.ClusterServiceVersion) bool {
+	phase := csv.Status.Phase
+	return !csv.IsCopied() && (phase == v1alpha1.CSVPhaseNone || phase == v1alpha1.CSVPhasePending || phase == v1alpha1.CSVPhaseFailed)
+}
+
 // requirementQueries returns what package lifecycle reads to check the CSVs that are not yet installed.
 func (o Options) requirementQueries(objects *manifest.Objects) []query {
 	var s querySet
-	undecided := []v1alpha1.ClusterServiceVersionPhase{v1alpha1.CSVPhaseNone, v1alpha1.CSVPhasePending, v1alpha1.CSVPhaseFailed}
 	for _, csv := range objects.CSVs {
-		if o.covers(csv.Namespace) && !csv.IsCopied() && slices.Contains(undecided, csv.Status.Phase) {
+		if o.covers(csv.Namespace) && awaitsRequirements(csv) {
 			s.addRequirements(csv)
 			s.add(roles.in(csv.Namespace), roleBindings.in(csv.Namespace), clusterRoles.in(""), clusterRoleBindings.in(""))
 		}

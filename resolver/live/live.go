@@ -8,13 +8,12 @@ package live
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -96,20 +95,5 @@ func newClient(config *rest.Config) (*rest.RESTClient, error) {
 // refuseRedirect keeps the credentials from being sent to another server.
 func refuseRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
-// KubeVersion returns the version of the API server, such as "v1.34.3".
-func (c *Cluster) KubeVersion(ctx context.Context) (string, error) {
-	body, err := c.send(ctx, c.client.Get().AbsPath("/version"))
-	if err != nil {
-		return "", c.serverError(ctx, err)
-	}
-	var version struct {
-		GitVersion string `json:"gitVersion"`
-	}
-	if json.Unmarshal(body, &version) != nil || version.GitVersion == "" {
-		return "", c.serverError(ctx, errNotKubernetes)
-	}
-	return version.GitVersion, nil
-}
-
 // server returns the API server's URL, for messages.
-func (c *Cluster) server() string { return redact.URLs(c.config.Host) }
+func (c *Cluster) server() string { return redact.URLs(strings.TrimSuffix(c.config.Host, "/")) }
