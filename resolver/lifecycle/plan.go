@@ -12,8 +12,8 @@ import (
 
 	"github.com/opsolve/opsolve/internal/csvbundle"
 	"github.com/opsolve/opsolve/resolver"
-	"github.com/opsolve/opsolve/resolver/internal/generated"
 	"github.com/opsolve/opsolve/resolver/internal/installplan"
+	"github.com/opsolve/opsolve/resolver/internal/simulate"
 )
 
 // owns reports whether s is an owner of plan. It compares UIDs, since a
@@ -171,7 +171,7 @@ func (p *subscriptionPass) addChange(plan *v1alpha1.InstallPlan, change *resolve
 		plan.Status.Plan = append(plan.Status.Plan, steps...)
 	}
 	if len(change.Subscriptions) == 0 {
-		sub := generated.Subscription(source.Namespace, change, func(name string) bool { return p.subsByName[name] != nil })
+		sub := simulate.GeneratedSubscription(source.Namespace, change, func(name string) bool { return p.subsByName[name] != nil })
 		plan.Status.Plan = append(plan.Status.Plan, source.SubscriptionStep(sub))
 	}
 	return nil

@@ -38,6 +38,8 @@ type NamespacePlan struct {
 	// Errored means that the namespace has Subscriptions, and could not be
 	// resolved because a catalog is unreadable or the request is invalid.
 	Errored bool `json:"-"`
+	// Result is the resolution that the actions were decided on.
+	Result *resolver.Result `json:"-"`
 }
 
 // PlanRequests returns the requests for [Objects.Plan]: one for each namespace
@@ -99,6 +101,7 @@ func (o *Objects) Plan(ctx context.Context, r *resolver.Resolver, requests []res
 				Actions:   append([]lifecycle.Action{}, slices.Concat(actions, csvs.Actions(request.Namespace, options.Now))...),
 				Failing:   failingAfter(actions, request.Subscriptions),
 				Errored:   len(request.Subscriptions) > 0 && result.Outcome == resolver.Errored,
+				Result:    result,
 			}
 			return nil
 		})
