@@ -74,7 +74,7 @@ func (l *Loader) open(location Location) *onceSource {
 	case isServer:
 		s.source = registry.New(address, l.options.Registry)
 	default:
-		s.source = fbc.Path(text)
+		s.source = fbc.PathWith(text, fbc.Options{SkipObjects: l.options.SkipObjects})
 	}
 	return s
 }

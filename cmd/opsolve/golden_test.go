@@ -18,6 +18,7 @@ import (
 
 	"github.com/opsolve/opsolve/resolver"
 	"github.com/opsolve/opsolve/resolver/check"
+	"github.com/opsolve/opsolve/resolver/manifest"
 	"github.com/opsolve/opsolve/resolver/upgrade"
 )
 
@@ -70,7 +71,7 @@ func TestJSONFields(t *testing.T) {
 	}{
 		{"resolve", "namespaces", reflect.TypeFor[resolver.Result]()},
 		{"path", "namespaces", reflect.TypeFor[upgrade.Path]()},
-		{"plan", "namespaces", reflect.TypeFor[namespacePlan]()},
+		{"plan", "namespaces", reflect.TypeFor[manifest.NamespacePlan]()},
 		{"check", "findings", reflect.TypeFor[check.Finding]()},
 		{"packages", "packages", reflect.TypeFor[packageJSON]()},
 	} {

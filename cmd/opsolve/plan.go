@@ -7,12 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/opsolve/opsolve/resolver"
+	"github.com/opsolve/opsolve/resolver/live"
 	"github.com/opsolve/opsolve/resolver/manifest"
 )
 
 func newPlanCommand(j *job) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "plan -f PATH --catalog NAMESPACE/NAME=LOCATION",
+		Use:   "plan (--cluster | -f PATH --catalog NAMESPACE/NAME=LOCATION)",
 		Short: "Say what a controller should write next",
 		Long: `Plan prints the writes that a controller would make next in each namespace that
 has a Subscription or a CSV. It writes nothing itself. Some writes lead to more:
@@ -37,9 +39,7 @@ for example, a new InstallPlan gets its steps once it exists.
 		if options.Now, err = parseNow(*now); err != nil {
 			return err
 		}
-		if len(j.files) == 0 {
-			return errNoObjects
-		}
+		j.needs = needs{purpose: live.ForLifecycle, copiedCSVs: policy.ReuseCopied, inlineObjects: true}
 		objects, err := j.readObjects(ctx)
 		if err != nil {
 			return err
@@ -49,7 +49,19 @@ for example, a new InstallPlan gets its steps once it exists.
 			return err
 		}
 		options.KubeVersion = policy.KubeVersion
-		plans, err := objects.Plan(ctx, cluster.resolver, cluster.requests, options)
+		if j.live != nil {
+			if err := askServer(ctx, j.live, objects, &options); err != nil {
+				return err
+			}
+		}
+		var plans []*manifest.NamespacePlan
+		err = j.answerWithDetails(ctx, cluster, func() (changes []resolver.Change, err error) {
+			plans, err = objects.Plan(ctx, cluster.resolver, cluster.requests, options)
+			for _, plan := range plans {
+				changes = append(changes, changesUnderPolicy(plan.Result, policy)...)
+			}
+			return changes, err
+		})
 		if err != nil {
 			return err
 		}
@@ -64,6 +76,17 @@ for example, a new InstallPlan gets its steps once it exists.
 		}
 		return max(cluster.status, planStatus(plans))
 	})
+}
+
+// askServer fills in what files cannot tell: the server's version, and the kinds that it serves.
+func askServer(ctx context.Context, server *live.Cluster, objects *manifest.Objects, options *manifest.PlanOptions) (err error) {
+	if options.KubeVersion == "" {
+		if options.KubeVersion, err = server.KubeVersion(ctx); err != nil {
+			return err
+		}
+	}
+	options.Discovery, err = server.ServedKinds(ctx, objects.CSVs)
+	return err
 }
 
 func parseNow(text string) (time.Time, error) {

@@ -16,10 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/opsolve/opsolve/resolver/manifest"
 )
-
-type namespacePlan = manifest.NamespacePlan
 
 func runPlan(t *testing.T, objects string, args ...string) (stdout, stderr string, status exitStatus) {
 	var out, complaints strings.Builder

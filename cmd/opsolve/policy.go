@@ -36,7 +36,7 @@ func (p *policyFlags) policy() (resolver.Policy, error) {
 	for _, pin := range p.pins {
 		pkg, versions, ok := strings.Cut(pin, "=")
 		if !ok || pkg == "" || strings.ContainsAny(pkg, "<>! ") {
-			return policy, fmt.Errorf("--pin %s: want the form PACKAGE=RANGE, such as 'etcd=<0.10.0'", pin)
+			return policy, fmt.Errorf("--pin %s: it is not of the form PACKAGE=RANGE, such as 'etcd=<0.10.0'", pin)
 		}
 		if other, ok := policy.Pin[pkg]; ok && other != versions {
 			return policy, fmt.Errorf("--pin %s is given twice: put both in one range, such as '>=1.0.0 <2.0.0'", pkg)
@@ -58,8 +58,11 @@ func (p *policyFlags) policy() (resolver.Policy, error) {
 	return policy, nil
 }
 
-// needsDetails reports whether a policy checks the minKubeVersion or the install
-// modes of bundles, which a gRPC catalog supplies only on request.
-func needsDetails(policy resolver.Policy) bool {
-	return policy.KubeVersion != "" || policy.InstallModes
+// changesUnderPolicy returns a result's changes if the policy checks their
+// bundles' minKubeVersion or install modes, which gRPC supplies only on request.
+func changesUnderPolicy(result *resolver.Result, policy resolver.Policy) []resolver.Change {
+	if policy.KubeVersion == "" && !policy.InstallModes {
+		return nil
+	}
+	return result.Changes
 }

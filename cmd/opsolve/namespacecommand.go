@@ -1,0 +1,103 @@
+package main
+
+import (
+	"context"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/opsolve/opsolve/cache"
+	"github.com/opsolve/opsolve/internal/printable"
+	"github.com/opsolve/opsolve/resolver"
+)
+
+// A namespaceCommand prints an answer of type T for each namespace, under a policy.
+type namespaceCommand[T any] struct {
+	answer func(context.Context, *resolver.Resolver, resolver.Request) (*T, error)
+	// result returns the part of an answer that has its outcome.
+	result func(*T) *resolver.Result
+	// detailed returns the changes whose bundles' details the answer depends on.
+	detailed func(*T, resolver.Policy) []resolver.Change
+	text     func(answer *T, color bool) string
+	dot      func(*T) string
+}
+
+// attach makes cmd run n.
+func (n namespaceCommand[T]) attach(j *job, cmd *cobra.Command) *cobra.Command {
+	flags := addPolicyFlags(cmd.Flags())
+	return j.command(cmd, []string{outputText, outputJSON, outputDOT}, func(ctx context.Context, _ []string) error {
+		policy, err := flags.policy()
+		if err != nil {
+			return err
+		}
+		c, err := j.readCluster(ctx, policy)
+		if err != nil {
+			return err
+		}
+		var answers []*T
+		err = j.answerWithDetails(ctx, c, func() (changes []resolver.Change, err error) {
+			if answers, err = n.answerAll(ctx, c); err != nil {
+				return nil, err
+			}
+			for _, answer := range answers {
+				changes = append(changes, n.detailed(answer, policy)...)
+			}
+			return changes, nil
+		})
+		if err != nil {
+			return err
+		}
+		if err := n.print(j, answers, c.catalogs.Snapshot); err != nil {
+			return err
+		}
+		status := c.status
+		for _, answer := range answers {
+			status = max(status, statusOf(n.result(answer).Outcome))
+		}
+		return status
+	})
+}
+
+// answerAll answers every request, on all cores, and returns the answers in
+// the order of the requests. An error counts only if it comes with no answer.
+func (n namespaceCommand[T]) answerAll(ctx context.Context, c *cluster) ([]*T, error) {
+	answers := make([]*T, len(c.requests))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, request := range c.requests {
+		group.Go(func() (err error) {
+			if answers[i], err = n.answer(ctx, c.resolver, request); answers[i] != nil {
+				return nil
+			}
+			return err
+		})
+	}
+	return answers, group.Wait()
+}
+
+func (n namespaceCommand[T]) print(j *job, answers []*T, snapshot *cache.Snapshot) error {
+	switch {
+	case j.output == outputJSON:
+		return printJSON(j.console, "namespaces", answers)
+	case len(answers) == 0 && j.output == outputDOT:
+		return j.print("digraph {}\n")
+	case len(answers) == 0 && j.namespace != "":
+		return j.print("Nothing to resolve: namespace " + printable.Line(j.namespace) + " has no Subscription.\n")
+	case len(answers) == 0:
+		return j.print("Nothing to resolve: the input has no Subscription.\n")
+	}
+	texts := make([]string, len(answers))
+	shortener := catalogErrorShortener(snapshot)
+	for i, answer := range answers {
+		if j.output == outputDOT {
+			texts[i] = n.dot(answer)
+			continue
+		}
+		result := n.result(answer)
+		result.Error = shortener.Replace(result.Error)
+		texts[i] = n.text(answer, j.color)
+	}
+	return j.print(strings.Join(texts, "\n"))
+}
