@@ -5,34 +5,38 @@ import (
 	"slices"
 )
 
-// A group is the members of an AtMostOne rule.
+// A group holds the members of an AtMostOne rule.
 type group struct {
 	rule    Rule
 	members []Var
 }
 
-// groups returns those of the part's groups that can matter, by rule.
+// groups returns the component's groups in the order of their rules, without
+// the redundant ones.
 //
-// A rule that is only a group, and lies within an earlier group that has no
-// Require clause, adds nothing while the earlier one holds, and a conflict
-// always drops it first. Leaving it out saves most clauses, since the releases
-// of one package are usually the only providers of its APIs.
-func (pt *part) groups() []group {
+// A group is redundant if an earlier group contains all its members: "at most one
+// of a, b" adds nothing to "at most one of a, b, c", and a conflict always drops
+// the later rule first. That holds only if the earlier rule has no Require clause,
+// which would change the order of dropping, and the later rule has no other clause.
+// Most groups are redundant in practice, since the releases of one package are
+// usually the only providers of its APIs.
+func (c *component) groups() []group {
 	const unseen, none = Rule(-1), Rule(math.MaxInt32)
-	p := pt.problem
-	place := func(r Rule) int { i, _ := slices.BinarySearch(pt.rules, r); return i }
+	p := c.problem
+	index := func(r Rule) int { i, _ := slices.BinarySearch(c.rules, r); return i }
 
-	// within is, for each rule, the earliest group that all its members share.
-	within := slices.Repeat([]Rule{unseen}, len(pt.rules))
-	for _, v := range pt.vars {
+	// within[i] is the group that is the earliest of every member of rule i, or
+	// none if the members differ in that.
+	within := slices.Repeat([]Rule{unseen}, len(c.rules))
+	for _, v := range c.vars {
 		earliest := none
 		for _, r := range p.vars[v].groups {
-			if !p.rules[r].requires {
+			if !p.rules[r].hasRequire {
 				earliest = min(earliest, r)
 			}
 		}
 		for _, r := range p.vars[v].groups {
-			if shared := &within[place(r)]; *shared == unseen {
+			if shared := &within[index(r)]; *shared == unseen {
 				*shared = earliest
 			} else if *shared != earliest {
 				*shared = none
@@ -40,11 +44,11 @@ func (pt *part) groups() []group {
 		}
 	}
 
-	groups := make([]group, len(pt.rules))
-	for _, v := range pt.vars {
+	groups := make([]group, len(c.rules))
+	for _, v := range c.vars {
 		for _, r := range p.vars[v].groups {
-			i := place(r)
-			if within[i] < r && !p.rules[r].requires && !p.rules[r].depends && !p.plain {
+			i := index(r)
+			if within[i] < r && !p.rules[r].hasRequire && !p.rules[r].hasDepend && !p.noShortcuts {
 				continue
 			}
 			if g := &groups[i]; len(g.members) == 0 || g.members[len(g.members)-1] != v {

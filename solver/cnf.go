@@ -10,63 +10,68 @@ import (
 )
 
 const (
-	// Most solves end within firstSlice, and so need no goroutine.
-	firstSlice   = 10 * time.Millisecond
+	// Most solves end within inlineTime. Only longer ones need a goroutine to be cancellable.
+	inlineTime   = 10 * time.Millisecond
 	pollInterval = time.Millisecond
 
-	// Up to these sizes, spelling a clause out is cheaper than an extra variable.
+	// Up to these sizes, writing clauses out in full is cheaper than adding variables.
 	maxPairwise = 4
 	maxUnshared = 4
 )
 
-// A formula is a part as gini's clauses.
+// A cnf is a component translated into gini's clauses (conjunctive normal form).
+//
+// Each rule has a selector literal S, and its clauses hold only while S is
+// assumed. "If v is chosen, so is a or b" becomes (¬S ∨ ¬v ∨ a ∨ b). Solving with
+// some selectors left out is how a conflict is minimized.
 //
 // gini exits the process if it is asked again after its clauses alone proved
 // unsatisfiable. Every clause here has a negative literal, so making all
-// variables false always satisfies them. A rule holds only while its selector
-// is assumed.
-type formula struct {
+// variables false always satisfies them.
+type cnf struct {
 	problem *Problem
 	sat     *gini.Gini
-	shared  map[sliceID]z.Lit
+	shared  map[sliceKey]z.Lit // see anyOf
 }
 
-// A sliceID tells slices apart without reading them.
-type sliceID struct {
+// A sliceKey identifies a slice by its address and length, without reading it.
+type sliceKey struct {
 	first  *Var
 	length int
 }
 
-func (pt *part) formula() *formula {
-	if pt.encoded != nil {
-		return pt.encoded
+// cnf returns the component's clauses, which it builds on first use.
+func (c *component) cnf() *cnf {
+	if c.encoded != nil {
+		return c.encoded
 	}
-	p := pt.problem
-	f := &formula{problem: p, sat: gini.NewVc(3*len(pt.vars)+len(pt.rules), 8*len(pt.vars))}
-	for _, v := range pt.vars {
+	p := c.problem
+	f := &cnf{problem: p, sat: gini.NewVc(3*len(c.vars)+len(c.rules), 8*len(c.vars))}
+	for _, v := range c.vars {
 		p.vars[v].lit = f.sat.Lit()
 	}
-	for _, r := range pt.rules {
+	for _, r := range c.rules {
 		p.rules[r].selector = z.LitNull
 	}
-	for _, root := range pt.roots {
+	for _, root := range c.roots {
 		f.addOptions(root.options, f.selector(root.rule).Not())
 	}
-	for _, v := range pt.vars {
+	for _, v := range c.vars {
 		for _, need := range p.vars[v].needs {
 			f.addOptions(need.options, f.selector(need.rule).Not(), f.lit(v).Not())
 		}
 	}
-	for _, g := range pt.groups() {
+	for _, g := range c.groups() {
 		f.addAtMostOne(g)
 	}
-	pt.encoded = f
+	c.encoded = f
 	return f
 }
 
-func (f *formula) lit(v Var) z.Lit { return f.problem.vars[v].lit }
+func (f *cnf) lit(v Var) z.Lit { return f.problem.vars[v].lit }
 
-func (f *formula) selector(r Rule) z.Lit {
+// selector returns a rule's selector, which it creates on first use.
+func (f *cnf) selector(r Rule) z.Lit {
 	rule := &f.problem.rules[r]
 	if rule.selector == z.LitNull {
 		rule.selector = f.sat.Lit()
@@ -75,7 +80,7 @@ func (f *formula) selector(r Rule) z.Lit {
 }
 
 // selectors returns the selectors of those rules that have clauses.
-func (f *formula) selectors(rules []Rule) []z.Lit {
+func (f *cnf) selectors(rules []Rule) []z.Lit {
 	lits := make([]z.Lit, 0, len(rules))
 	for _, r := range rules {
 		if selector := f.problem.rules[r].selector; selector != z.LitNull {
@@ -85,7 +90,7 @@ func (f *formula) selectors(rules []Rule) []z.Lit {
 	return lits
 }
 
-func (f *formula) add(lits ...z.Lit) {
+func (f *cnf) add(lits ...z.Lit) {
 	for _, m := range lits {
 		f.sat.Add(m)
 	}
@@ -93,7 +98,7 @@ func (f *formula) add(lits ...z.Lit) {
 }
 
 // addOptions adds the clause that one of unless, or one of options, is true.
-func (f *formula) addOptions(options []Var, unless ...z.Lit) {
+func (f *cnf) addOptions(options []Var, unless ...z.Lit) {
 	if len(options) > maxUnshared {
 		f.add(append(unless, f.anyOf(options))...)
 		return
@@ -106,11 +111,11 @@ func (f *formula) addOptions(options []Var, unless ...z.Lit) {
 
 // anyOf returns a literal that implies one of options. One literal serves all
 // the clauses over a slice, so n releases that need one of m cost n+m, not n×m.
-func (f *formula) anyOf(options []Var) z.Lit {
+func (f *cnf) anyOf(options []Var) z.Lit {
 	if len(options) == 1 {
 		return f.lit(options[0])
 	}
-	id := sliceID{&options[0], len(options)}
+	id := sliceKey{&options[0], len(options)}
 	if m, ok := f.shared[id]; ok {
 		return m
 	}
@@ -120,13 +125,13 @@ func (f *formula) anyOf(options []Var) z.Lit {
 	}
 	f.add(m.Not())
 	if f.shared == nil {
-		f.shared = map[sliceID]z.Lit{}
+		f.shared = map[sliceKey]z.Lit{}
 	}
 	f.shared[id] = m
 	return m
 }
 
-func (f *formula) addAtMostOne(g group) {
+func (f *cnf) addAtMostOne(g group) {
 	off := f.selector(g.rule).Not()
 	if len(g.members) <= maxPairwise {
 		for i, a := range g.members {
@@ -136,7 +141,8 @@ func (f *formula) addAtMostOne(g group) {
 		}
 		return
 	}
-	// A ladder: each rung is true if a member at or before it is.
+	// The ladder encoding needs 3n clauses instead of n²/2. Each rung is true if
+	// a member at or before it is, and then no later member may be true.
 	rung := f.lit(g.members[0])
 	for _, v := range g.members[1:] {
 		member, next := f.lit(v), f.sat.Lit()
@@ -148,16 +154,17 @@ func (f *formula) addAtMostOne(g group) {
 }
 
 // solve reports whether the clauses can hold with the assumed literals.
-func (f *formula) solve(ctx context.Context, assumed []z.Lit) (bool, error) {
+func (f *cnf) solve(ctx context.Context, assumed []z.Lit) (bool, error) {
 	if err := ctx.Err(); err != nil {
 		return false, err
 	}
 	f.sat.Assume(assumed...)
-	if result := f.sat.Try(firstSlice); result != 0 {
+	if result := f.sat.Try(inlineTime); result != 0 {
 		return result > 0, nil
 	}
 
-	// Try's deadline outlives it. A Try that fails at once moves it out of the way.
+	// Try's deadline would also stop the solve below. Replace it with a distant
+	// one, by a Try under contradictory assumptions, which returns at once.
 	f.sat.Assume(z.Var(1).Pos(), z.Var(1).Neg())
 	f.sat.Try(math.MaxInt64)
 
@@ -178,9 +185,9 @@ func (f *formula) solve(ctx context.Context, assumed []z.Lit) (bool, error) {
 	}
 }
 
-// model copies into values, by gini's variable, the model of the last solve,
-// which the next added clause would erase.
-func (f *formula) model(values []bool) []bool {
+// model copies the assignment that the last solve found into values, indexed by
+// gini's variable. Adding a clause would erase gini's own copy.
+func (f *cnf) model(values []bool) []bool {
 	values = append(values[:0], false)
 	for v := z.Var(1); v <= f.sat.MaxVar(); v++ {
 		values = append(values, f.sat.Value(v.Pos()))

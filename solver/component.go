@@ -2,22 +2,24 @@ package solver
 
 import "context"
 
-// A part is a piece of a problem that shares no variable or rule with the
-// rest. Parts are searched apart, so many small troubles cost their sum.
-type part struct {
-	problem *Problem
-	roots   []clause
-	places  []int // of each root in the problem
-	vars    []Var
-	rules   []Rule // ascending
+// A component is a piece of a problem that shares no variable or rule with the
+// rest. Each is searched separately, so ten independent conflicts cost ten small
+// searches instead of ten searches of the whole problem.
+type component struct {
+	problem     *Problem
+	roots       []clause
+	rootIndexes []int // of each root in problem.roots
+	vars        []Var
+	rules       []Rule // ascending
 
-	encoded *formula
+	encoded *cnf // nil until needed
 }
 
-// split describes all that the Require clauses can reach, and returns its parts.
-func (p *Problem) split(ctx context.Context) ([]*part, error) {
-	if p.parts != nil || p.err != nil {
-		return p.parts, p.err
+// split loads every variable that the Require clauses can reach, and returns the
+// connected components, in the order of their first Require clauses.
+func (p *Problem) split(ctx context.Context) ([]*component, error) {
+	if p.components != nil || p.err != nil {
+		return p.components, p.err
 	}
 	reached, err := p.reach(ctx)
 	if err != nil {
@@ -25,40 +27,41 @@ func (p *Problem) split(ctx context.Context) ([]*part, error) {
 	}
 	sets := p.connect(reached)
 
-	parts := []*part{}
-	byLeader := make([]*part, len(p.vars)+len(p.rules))
-	for place, root := range p.roots {
-		leader := sets.Find(p.node(root.rule))
-		if byLeader[leader] == nil {
-			byLeader[leader] = &part{problem: p}
-			parts = append(parts, byLeader[leader])
+	components := []*component{}
+	byNode := make([]*component, len(p.vars)+len(p.rules))
+	for index, root := range p.roots {
+		lowest := sets.Find(p.node(root.rule))
+		if byNode[lowest] == nil {
+			byNode[lowest] = &component{problem: p}
+			components = append(components, byNode[lowest])
 		}
-		pt := byLeader[leader]
-		pt.roots, pt.places = append(pt.roots, root), append(pt.places, place)
+		c := byNode[lowest]
+		c.roots, c.rootIndexes = append(c.roots, root), append(c.rootIndexes, index)
 	}
 	for _, v := range reached {
-		pt := byLeader[sets.Find(int(v))]
-		pt.vars = append(pt.vars, v)
+		c := byNode[sets.Find(int(v))]
+		c.vars = append(c.vars, v)
 	}
 	for r := range Rule(len(p.rules)) {
-		pt := byLeader[sets.Find(p.node(r))]
-		if p.rules[r].part = pt; pt != nil {
-			pt.rules = append(pt.rules, r)
+		c := byNode[sets.Find(p.node(r))]
+		if p.rules[r].component = c; c != nil {
+			c.rules = append(c.rules, r)
 		}
 	}
-	p.parts = parts
-	return parts, nil
+	p.components = components
+	return components, nil
 }
 
-// reach describes and returns the variables that some solution might hold.
+// reach loads and returns the variables that the Require clauses lead to, directly
+// or through Depend clauses. No other variable can be in the preferred solution.
 func (p *Problem) reach(ctx context.Context) ([]Var, error) {
-	p.epoch++
+	p.walkID++
 	reached := make([]Var, 0, len(p.vars))
 	add := func(clauses []clause) {
 		for _, c := range clauses {
 			for _, v := range c.options {
-				if p.vars[v].chosenIn != p.epoch {
-					p.vars[v].chosenIn = p.epoch
+				if p.vars[v].chosenIn != p.walkID {
+					p.vars[v].chosenIn = p.walkID
 					reached = append(reached, v)
 				}
 			}
@@ -69,7 +72,7 @@ func (p *Problem) reach(ctx context.Context) ([]Var, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if err := p.describe(reached[i]); err != nil {
+		if err := p.load(reached[i]); err != nil {
 			return nil, err
 		}
 		add(p.vars[reached[i]].needs)
@@ -80,7 +83,7 @@ func (p *Problem) reach(ctx context.Context) ([]Var, error) {
 // connect joins each rule with the variables of its clauses.
 func (p *Problem) connect(reached []Var) Components {
 	sets := Components{parent: make([]int, 0, len(p.vars)+len(p.rules))}
-	if p.plain {
+	if p.noShortcuts {
 		for node := range len(p.vars) + len(p.rules) {
 			sets.Join(0, node)
 		}

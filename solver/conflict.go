@@ -17,87 +17,118 @@ type Conflict struct {
 	Choices []Var  // only from [Solution.PassedOver]
 }
 
-// Conflicts returns conflicts that share no Require clause, and without whose
-// Require clauses the problem has a solution. It returns none if there is one.
+// Conflicts returns the reasons why the problem has no solution, or none if it
+// has one. No two conflicts share a Require clause, and the problem has a solution
+// without the Require clauses of them all.
 //
-// Each is what remains after dropping every rule that can be dropped: first
-// those with a Require clause, from the one required last, then the others,
-// from the one made last. So it blames as few, and as early, demands as it can.
+// Each conflict is what remains after dropping every rule that it does not need.
+// Rules with a Require clause are tried first, starting with the last one
+// required, then the other rules, starting with the last one made. So a conflict
+// blames as few Require clauses as it can, and the earliest ones.
 func (p *Problem) Conflicts(ctx context.Context) ([]Conflict, error) {
-	parts, err := p.split(ctx)
+	if err := cmp.Or(p.err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	if conflicts, ok := p.onlyEmptyRequires(); ok {
+		return conflicts, nil
+	}
+	components, err := p.split(ctx)
 	if err != nil {
 		return nil, err
 	}
-	type placed struct {
+	type indexed struct {
 		Conflict
-		last int // the place of its last Require clause
+		last int // the index in p.roots of its last Require clause
 	}
-	var found []placed
-	for _, pt := range parts {
-		conflicts, err := pt.conflicts(ctx)
+	var found []indexed
+	for _, c := range components {
+		conflicts, err := c.conflicts(ctx)
 		if err != nil {
 			return nil, err
 		}
-		for _, c := range conflicts {
+		for _, conflict := range conflicts {
 			last := 0
-			for i, root := range pt.roots {
-				if _, ok := slices.BinarySearch(c.Rules, root.rule); ok {
-					last = pt.places[i]
+			for i, root := range c.roots {
+				if _, ok := slices.BinarySearch(conflict.Rules, root.rule); ok {
+					last = c.rootIndexes[i]
 				}
 			}
-			found = append(found, placed{c, last})
+			found = append(found, indexed{conflict, last})
 		}
 	}
-	slices.SortFunc(found, func(a, b placed) int { return cmp.Compare(a.last, b.last) })
+	slices.SortFunc(found, func(a, b indexed) int { return cmp.Compare(a.last, b.last) })
 	var conflicts []Conflict
-	for _, c := range found {
-		conflicts = append(conflicts, c.Conflict)
+	for _, f := range found {
+		conflicts = append(conflicts, f.Conflict)
 	}
 	return conflicts, nil
 }
 
-func (pt *part) conflicts(ctx context.Context) ([]Conflict, error) {
-	if len(pt.vars) == 0 && !pt.problem.plain { // its one rule requires one of nothing
-		return []Conflict{{Rules: slices.Clone(pt.rules)}}, nil
+// onlyEmptyRequires is a shortcut for a common failure, such as a Subscription to
+// a channel that does not exist. If some Require clauses have no options and a
+// guess satisfies all the others, each empty clause is a conflict by itself, and
+// nothing more has to be loaded.
+func (p *Problem) onlyEmptyRequires() ([]Conflict, bool) {
+	if !slices.ContainsFunc(p.roots, clause.isEmpty) || p.sharedRequire {
+		return nil, false
+	}
+	if _, err := p.guess(slices.DeleteFunc(slices.Clone(p.roots), clause.isEmpty)); err != nil {
+		return nil, false
 	}
 	var conflicts []Conflict
-	roots := slices.Clone(pt.roots)
+	for _, root := range p.roots {
+		if root.isEmpty() {
+			conflicts = append(conflicts, Conflict{Rules: []Rule{root.rule}})
+		}
+	}
+	return conflicts, true
+}
+
+// conflicts finds a conflict, removes its Require clauses, and repeats until the
+// rest of the component has a solution.
+func (c *component) conflicts(ctx context.Context) ([]Conflict, error) {
+	if len(c.vars) == 0 && !c.problem.noShortcuts { // it is a single Require clause with no options
+		return []Conflict{{Rules: slices.Clone(c.rules)}}, nil
+	}
+	var conflicts []Conflict
+	roots := slices.Clone(c.roots)
 	for len(roots) > 0 {
-		// A guess obeys the rules that were set aside too, so only its success counts.
-		if _, err := pt.problem.guess(roots); err == nil {
+		// A guess also obeys the other clauses of the removed rules, so its failure proves nothing.
+		if _, err := c.problem.guess(roots); err == nil {
 			break
 		}
-		f := pt.formula()
-		kept, ok, err := f.minimize(ctx, nil, f.selectors(pt.byFavour(roots)))
+		f := c.cnf()
+		kept, ok, err := f.minimize(ctx, nil, f.selectors(c.dropOrder(roots)))
 		if err != nil {
 			return nil, err
 		}
 		if !ok {
 			break
 		}
-		c := pt.conflict(kept)
-		conflicts = append(conflicts, c)
-		roots = slices.DeleteFunc(roots, func(root clause) bool { return slices.Contains(c.Rules, root.rule) })
+		conflict := c.conflict(kept)
+		conflicts = append(conflicts, conflict)
+		roots = slices.DeleteFunc(roots, func(root clause) bool { return slices.Contains(conflict.Rules, root.rule) })
 	}
 	return conflicts, nil
 }
 
-// PassedOver says why the Require clause of r could take none of the options
-// before its first chosen one. The conflict holds together with that demand,
-// and names choices of earlier Require clauses only where it must.
-// It reports false if nothing was passed over, or if nothing stood in the way
-// and the clause was simply met already.
+// PassedOver says why the Require clause of r skipped the options before its
+// first chosen one. It returns the conflict that arises if one of those options
+// must be chosen, and includes the choices of earlier Require clauses only if it has to.
+//
+// It reports false if the clause got its first option, or if a skipped option was
+// possible but an earlier choice had already satisfied the clause.
 func (s *Solution) PassedOver(ctx context.Context, r Rule) (Conflict, bool, error) {
 	p := s.problem
-	if r < 0 || int(r) >= len(p.rules) || !p.rules[r].requires {
+	if r < 0 || int(r) >= len(p.rules) || !p.rules[r].hasRequire {
 		return Conflict{}, false, fmt.Errorf("solver: rule %d has no Require clause", r)
 	}
 	if _, err := p.split(ctx); err != nil {
 		return Conflict{}, false, err
 	}
-	pt := p.rules[r].part
-	own := slices.IndexFunc(pt.roots, func(root clause) bool { return root.rule == r })
-	taken := slices.IndexFunc(pt.roots[own].options, s.Has)
+	c := p.rules[r].component
+	own := slices.IndexFunc(c.roots, func(root clause) bool { return root.rule == r })
+	taken := slices.IndexFunc(c.roots[own].options, s.Has)
 	if taken < 0 {
 		return Conflict{}, false, errors.New("solver: the problem has changed since it was solved")
 	}
@@ -105,10 +136,10 @@ func (s *Solution) PassedOver(ctx context.Context, r Rule) (Conflict, bool, erro
 		return Conflict{}, false, nil
 	}
 
-	f := pt.formula()
-	droppable := f.selectors(pt.byFavour(pt.roots))
+	f := c.cnf()
+	droppable := f.selectors(c.dropOrder(c.roots))
 	earlier := map[Var]bool{}
-	for _, root := range pt.roots[:own] {
+	for _, root := range c.roots[:own] {
 		if slices.ContainsFunc(root.options, func(v Var) bool { return earlier[v] }) {
 			continue
 		}
@@ -119,19 +150,19 @@ func (s *Solution) PassedOver(ctx context.Context, r Rule) (Conflict, bool, erro
 		earlier[v] = true
 		droppable = append(droppable, f.lit(v))
 	}
-	kept, ok, err := f.minimize(ctx, []z.Lit{f.anyOf(pt.roots[own].options[:taken])}, droppable)
+	kept, ok, err := f.minimize(ctx, []z.Lit{f.anyOf(c.roots[own].options[:taken])}, droppable)
 	if err != nil || !ok {
 		return Conflict{}, false, err
 	}
-	return pt.conflict(kept), true, nil
+	return c.conflict(kept), true, nil
 }
 
-// byFavour lists the rules, from the one that a conflict drops last. Of those
-// with a Require clause it lists only the rules of roots.
-func (pt *part) byFavour(roots []clause) []Rule {
-	rules := make([]Rule, 0, len(pt.rules))
-	for _, r := range pt.rules {
-		if !pt.problem.rules[r].requires {
+// dropOrder lists rules for minimize, which tries to drop the last one first. It
+// lists the rules that have no Require clause, then the rules of roots.
+func (c *component) dropOrder(roots []clause) []Rule {
+	rules := make([]Rule, 0, len(c.rules))
+	for _, r := range c.rules {
+		if !c.problem.rules[r].hasRequire {
 			rules = append(rules, r)
 		}
 	}
@@ -142,29 +173,28 @@ func (pt *part) byFavour(roots []clause) []Rule {
 }
 
 // conflict translates literals back to rules and variables.
-func (pt *part) conflict(lits []z.Lit) Conflict {
-	var c Conflict
-	for _, r := range pt.rules {
-		if slices.Contains(lits, pt.problem.rules[r].selector) {
-			c.Rules = append(c.Rules, r)
+func (c *component) conflict(lits []z.Lit) Conflict {
+	var conflict Conflict
+	for _, r := range c.rules {
+		if slices.Contains(lits, c.problem.rules[r].selector) {
+			conflict.Rules = append(conflict.Rules, r)
 		}
 	}
 	for _, m := range lits {
-		if i := int(m.Var()) - 1; i < len(pt.vars) { // the variables were encoded first
-			c.Choices = append(c.Choices, pt.vars[i])
+		if i := int(m.Var()) - 1; i < len(c.vars) { // the variables were encoded first
+			conflict.Choices = append(conflict.Choices, c.vars[i])
 		}
 	}
-	return c
+	return conflict
 }
 
-// minimize drops from the end of droppable each literal without which the rest,
-// with fixed, still cannot hold, and returns those that remain. It reports
-// false if all can hold.
+// minimize returns a minimal subset of droppable that is unsatisfiable together
+// with fixed, or false if all the literals can hold. It tries each literal from
+// the last to the first, and drops it if the rest are still unsatisfiable.
 //
-// A literal outside gini's last reason for failure is dropped without asking,
-// because that reason survives it. This only saves solves: the result is that
-// of trying every literal in turn.
-func (f *formula) minimize(ctx context.Context, fixed, droppable []z.Lit) (kept []z.Lit, ok bool, err error) {
+// A literal that is not in gini's reason for the last failure is dropped without
+// a solve, since that reason still applies. The result is the same.
+func (f *cnf) minimize(ctx context.Context, fixed, droppable []z.Lit) (kept []z.Lit, ok bool, err error) {
 	var assumed, reason []z.Lit
 	fails := func(rest []z.Lit) (bool, error) {
 		assumed = append(append(append(assumed[:0], fixed...), kept...), rest...)
@@ -179,7 +209,7 @@ func (f *formula) minimize(ctx context.Context, fixed, droppable []z.Lit) (kept 
 		return nil, false, err
 	}
 	for i, m := range slices.Backward(droppable) {
-		if _, needed := slices.BinarySearch(reason, m); !needed && !f.problem.plain {
+		if _, needed := slices.BinarySearch(reason, m); !needed && !f.problem.noShortcuts {
 			continue
 		}
 		failed, err := fails(droppable[:i])

@@ -5,9 +5,9 @@
 // is chosen, so must be one of those; at most one of these may be chosen. Each
 // clause belongs to a [Rule], and conflicts are reported as sets of rules.
 //
-// Answers are defined by the problem alone: [Problem.Solve] and
-// [Problem.Conflicts] say how. They never depend on the search that found them,
-// which is done by the gini SAT solver wherever the choices are not plain.
+// [Problem.Solve] and [Problem.Conflicts] define their answers by the problem
+// alone, so an answer never depends on how it was found. A greedy guess solves
+// most problems, and the gini SAT solver does the rest.
 package solver
 
 import (
@@ -20,34 +20,39 @@ import (
 // ErrUnsatisfiable is the error of [Problem.Solve] when there is no solution.
 var ErrUnsatisfiable = errors.New("no solution")
 
-// A Var is something that can be chosen. Those of a Problem count from 0.
+// A Var is something that can be chosen. A Problem numbers them from 0.
 type Var int32
 
 // A Rule is a group of clauses that a conflict keeps or drops as a whole.
-// Those of a Problem count from 0.
+// A Problem numbers them from 0.
 type Rule int32
 
 // A Problem is a set of variables and rules. The zero Problem is empty and
 // ready to use. It is not safe for concurrent use.
 //
-// It keeps the slices of options that it is given, which must not be modified.
+// A Problem keeps the slices of options that it is given, which must not be modified.
 // Giving the same slice to several clauses makes the search cheaper.
 type Problem struct {
 	// Describe, if set, is called at most once for each variable, just before
 	// the solver first looks at it. It may make variables and rules, and add the
 	// clauses that apply when v is chosen: Depend, Forbid, and AtMostOne of v
-	// alone. So a problem need only be stated as far as it is explored.
+	// alone. That way the clauses of unexplored variables are never built.
 	// An error from Describe ends the solve, and every later one.
 	Describe func(v Var) error
 
-	vars  []variable
-	rules []rule
-	roots []clause
-	err   error // the first misuse, or failure of Describe
+	vars          []variable
+	rules         []rule
+	roots         []clause // the Require clauses
+	sharedRequire bool     // some rule has several of them
+	err           error    // the first misuse, or the first error from Describe
 
-	parts []*part // nil until needed, and again after each change
-	epoch uint32  // counts walks, so that their marks need no clearing
-	plain bool    // for tests: take no shortcut
+	components []*component // nil until needed, and again after each change
+	// walkID numbers the current walk over the variables. A walk marks what it
+	// visits with its number, so old marks need no clearing.
+	walkID uint32
+	// noShortcuts turns off the guess, the split into components and every other
+	// optimization. Tests compare the answers with and without it.
+	noShortcuts bool
 }
 
 // A clause asks for one of its options.
@@ -56,20 +61,22 @@ type clause struct {
 	options []Var
 }
 
+func (c clause) isEmpty() bool { return len(c.options) == 0 }
+
 type variable struct {
-	needs     []clause
-	groups    []Rule // the AtMostOne rules that it is in
-	chosenIn  uint32 // the walk that last chose it
-	lit       z.Lit  // in the formula of its part
-	described bool
+	needs    []clause // its Depend clauses; one with no options forbids it
+	groups   []Rule   // the AtMostOne rules that it is in
+	chosenIn uint32   // the last walk that chose it
+	lit      z.Lit    // in the cnf of its component
+	loaded   bool
 }
 
 type rule struct {
-	takenIn  uint32 // the walk that last chose a member of its AtMostOne
-	requires bool   // it has a Require clause
-	depends  bool   // it has a Depend clause
-	part     *part
-	selector z.Lit // in the formula of its part; null if it has no clause there
+	filledIn   uint32 // the last walk that chose a member of its AtMostOne group
+	hasRequire bool   // it has a Require clause
+	hasDepend  bool   // it has a Depend clause
+	component  *component
+	selector   z.Lit // in the cnf of its component; null if it has no clause there
 }
 
 // NewVar returns a new variable.
@@ -87,7 +94,8 @@ func (p *Problem) NewRule() Rule {
 // Require adds to r that one of options must be chosen, the first if possible.
 func (p *Problem) Require(r Rule, options ...Var) {
 	if p.accept(r, options...) {
-		p.rules[r].requires = true
+		p.sharedRequire = p.sharedRequire || p.rules[r].hasRequire
+		p.rules[r].hasRequire = true
 		p.roots = append(p.roots, clause{r, options})
 	}
 }
@@ -95,7 +103,7 @@ func (p *Problem) Require(r Rule, options ...Var) {
 // Depend adds to r that if v is chosen, so must be one of options, the first if possible.
 func (p *Problem) Depend(r Rule, v Var, options ...Var) {
 	if p.accept(r, v) && p.accept(r, options...) {
-		p.rules[r].depends = true
+		p.rules[r].hasDepend = true
 		p.vars[v].needs = append(p.vars[v].needs, clause{r, options})
 	}
 }
@@ -118,24 +126,25 @@ func (p *Problem) AtMostOne(r Rule, members ...Var) {
 	}
 }
 
-// accept reports whether a clause names only what this Problem made.
+// accept prepares for a new clause, and reports whether it can be added: the rule
+// and the variables must belong to this Problem. Otherwise it sets p.err.
 func (p *Problem) accept(r Rule, vars ...Var) bool {
-	p.parts = nil
+	p.components = nil
 	if p.err == nil && (r < 0 || int(r) >= len(p.rules)) {
-		p.err = fmt.Errorf("solver: rule %d is not of this problem", r)
+		p.err = fmt.Errorf("solver: rule %d does not belong to this problem", r)
 	}
 	for _, v := range vars {
 		if p.err == nil && (v < 0 || int(v) >= len(p.vars)) {
-			p.err = fmt.Errorf("solver: variable %d is not of this problem", v)
+			p.err = fmt.Errorf("solver: variable %d does not belong to this problem", v)
 		}
 	}
 	return p.err == nil
 }
 
-// describe makes sure that the clauses about v are all there.
-func (p *Problem) describe(v Var) error {
-	if !p.vars[v].described && p.Describe != nil && p.err == nil {
-		p.vars[v].described = true
+// load calls Describe for v unless it already has, so that all of v's clauses are present.
+func (p *Problem) load(v Var) error {
+	if !p.vars[v].loaded && p.Describe != nil && p.err == nil {
+		p.vars[v].loaded = true
 		if err := p.Describe(v); err != nil {
 			p.err = err
 		}

@@ -48,7 +48,7 @@ func randomPuzzle(seed uint64) puzzle {
 }
 
 func (z puzzle) problem(plain bool) *Problem {
-	p := &Problem{plain: plain}
+	p := &Problem{noShortcuts: plain}
 	for range z.vars {
 		p.NewVar()
 	}

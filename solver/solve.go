@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// errUndecided means that only a search can tell.
+// errUndecided means that the guess failed, and only a search can tell whether there is a solution.
 var errUndecided = errors.New("undecided")
 
 // A Solution is the preferred solution of a [Problem].
@@ -23,7 +23,7 @@ type Solution struct {
 func (s *Solution) Has(v Var) bool { return v >= 0 && int(v) < len(s.has) && s.has[v] }
 
 // Solve returns the preferred solution, [ErrUnsatisfiable], or the error that
-// stopped it: that of ctx, of Describe, or of a clause with a foreign variable.
+// stopped it: that of ctx, of Describe, or of a clause with a variable of another Problem.
 //
 // The preferred solution is defined by a first-in, first-out queue of option
 // lists, which starts with the Require clauses. A list that holds something
@@ -32,6 +32,9 @@ func (s *Solution) Has(v Var) bool { return v >= 0 && int(v) < len(s.has) && s.h
 func (p *Problem) Solve(ctx context.Context) (*Solution, error) {
 	if err := cmp.Or(p.err, ctx.Err()); err != nil {
 		return nil, err
+	}
+	if !p.noShortcuts && slices.ContainsFunc(p.roots, clause.isEmpty) {
+		return nil, ErrUnsatisfiable
 	}
 	chosen, err := p.guess(p.roots)
 	if errors.Is(err, errUndecided) {
@@ -53,10 +56,10 @@ func (p *Problem) solution(chosen []Var) *Solution {
 
 // walk runs the queue that Solve describes, and lets pick choose from each list.
 func (p *Problem) walk(roots []clause, pick func(options []Var) (Var, error)) ([]Var, error) {
-	p.epoch++
+	p.walkID++
 	chosen := make([]Var, 0, 2*len(roots))
 	for queue := slices.Clip(roots); len(queue) > 0; queue = queue[1:] {
-		if slices.ContainsFunc(queue[0].options, func(v Var) bool { return p.vars[v].chosenIn == p.epoch }) {
+		if slices.ContainsFunc(queue[0].options, func(v Var) bool { return p.vars[v].chosenIn == p.walkID }) {
 			continue
 		}
 		v, err := pick(queue[0].options)
@@ -64,9 +67,9 @@ func (p *Problem) walk(roots []clause, pick func(options []Var) (Var, error)) ([
 			return nil, err
 		}
 		chosen = append(chosen, v)
-		p.vars[v].chosenIn = p.epoch
+		p.vars[v].chosenIn = p.walkID
 		for _, r := range p.vars[v].groups {
-			p.rules[r].takenIn = p.epoch
+			p.rules[r].filledIn = p.walkID
 		}
 		queue = append(queue, p.vars[v].needs...)
 	}
@@ -75,18 +78,20 @@ func (p *Problem) walk(roots []clause, pick func(options []Var) (Var, error)) ([
 
 // ruledOut reports whether v is forbidden, or clashes with a choice of this walk.
 func (p *Problem) ruledOut(v Var) bool {
-	return slices.ContainsFunc(p.vars[v].groups, func(r Rule) bool { return p.rules[r].takenIn == p.epoch }) ||
-		slices.ContainsFunc(p.vars[v].needs, func(c clause) bool { return len(c.options) == 0 })
+	return slices.ContainsFunc(p.vars[v].groups, func(r Rule) bool { return p.rules[r].filledIn == p.walkID }) ||
+		slices.ContainsFunc(p.vars[v].needs, clause.isEmpty)
 }
 
-// guess takes from each list the first option that is not plainly ruled out.
+// guess is a shortcut that avoids the SAT solver. From each list it takes the
+// first option that is neither forbidden nor in a group with an earlier choice,
+// and it never backtracks.
 //
-// If that empties the queue, it is the preferred solution: each option that was
-// passed over was impossible, and each one taken has a solution, namely this
-// one. If it gets stuck without ever having had an alternative, there is no
-// solution. Otherwise it returns errUndecided.
+// If that empties the queue, the choices are the preferred solution: every option
+// that it skipped was impossible, and every option that it took is part of a
+// solution. If it gets stuck although each choice was the last of its list, there
+// is no solution. Otherwise it returns errUndecided.
 func (p *Problem) guess(roots []clause) ([]Var, error) {
-	if p.plain {
+	if p.noShortcuts {
 		return nil, errUndecided
 	}
 	stuck := ErrUnsatisfiable
@@ -95,7 +100,7 @@ func (p *Problem) guess(roots []clause) ([]Var, error) {
 			return 0, ErrUnsatisfiable // only a Require can be empty here
 		}
 		for i, v := range options {
-			if err := p.describe(v); err != nil {
+			if err := p.load(v); err != nil {
 				return 0, err
 			}
 			if !p.ruledOut(v) {
@@ -109,17 +114,17 @@ func (p *Problem) guess(roots []clause) ([]Var, error) {
 	})
 }
 
-// search solves each independent part, and puts their choices in queue order.
+// search solves each independent component, and puts their choices in queue order.
 func (p *Problem) search(ctx context.Context) ([]Var, error) {
-	parts, err := p.split(ctx)
+	components, err := p.split(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var all []Var
-	for _, part := range parts {
-		chosen, err := p.guess(part.roots)
+	for _, c := range components {
+		chosen, err := p.guess(c.roots)
 		if errors.Is(err, errUndecided) {
-			chosen, err = part.search(ctx)
+			chosen, err = c.search(ctx)
 		}
 		if err != nil {
 			return nil, err
@@ -129,9 +134,8 @@ func (p *Problem) search(ctx context.Context) ([]Var, error) {
 	return p.walk(p.roots, p.solution(all).first)
 }
 
-// first returns the first of options that is in the solution. From a list with
-// nothing chosen yet that is the one that the queue took, since any earlier
-// member of the solution would have been possible too.
+// first returns the first of options that is in the solution. That is the option
+// that the queue takes from the list, since the queue takes the first possible one.
 func (s *Solution) first(options []Var) (Var, error) {
 	if i := slices.IndexFunc(options, s.Has); i >= 0 {
 		return options[i], nil
@@ -139,23 +143,23 @@ func (s *Solution) first(options []Var) (Var, error) {
 	return 0, errors.New("solver: the problem has changed since it was solved")
 }
 
-// search finds the part's preferred solution with the SAT solver.
-func (pt *part) search(ctx context.Context) ([]Var, error) {
-	f := pt.formula()
-	assumed := f.selectors(pt.rules)
+// search finds the component's preferred solution with the SAT solver.
+func (c *component) search(ctx context.Context) ([]Var, error) {
+	f := c.cnf()
+	assumed := f.selectors(c.rules)
 	if ok, err := f.solve(ctx, assumed); err != nil || !ok {
 		return nil, cmp.Or(err, ErrUnsatisfiable)
 	}
 	model := f.model(nil)
 
-	return pt.problem.walk(pt.roots, func(options []Var) (Var, error) {
+	return c.problem.walk(c.roots, func(options []Var) (Var, error) {
 		// The options before lo are impossible. The model shows that hi is possible.
 		possible := func(v Var) bool { return model[f.lit(v).Var()] }
 		lo, hi := 0, slices.IndexFunc(options, possible)
-		for lo < hi && pt.problem.ruledOut(options[lo]) {
+		for lo < hi && c.problem.ruledOut(options[lo]) {
 			lo++
 		}
-		// The first option is usually possible. After it, bisect.
+		// Try the first remaining option alone, since it is usually possible. Then bisect.
 		for end := lo + 1; lo < hi; end = (lo + hi + 1) / 2 {
 			ok, err := f.solve(ctx, append(assumed, f.anyOf(options[lo:end])))
 			switch {

@@ -50,9 +50,9 @@ func TestMisuseIsAnError(t *testing.T) {
 		state func(p *solver.Problem)
 		want  string
 	}{
-		{"foreign variable", func(p *solver.Problem) { p.Require(p.NewRule(), 7) }, "variable 7 is not of this problem"},
-		{"negative variable", func(p *solver.Problem) { p.Forbid(p.NewRule(), -1) }, "variable -1 is not of this problem"},
-		{"foreign rule", func(p *solver.Problem) { p.AtMostOne(3, p.NewVar()) }, "rule 3 is not of this problem"},
+		{"foreign variable", func(p *solver.Problem) { p.Require(p.NewRule(), 7) }, "variable 7 does not belong to this problem"},
+		{"negative variable", func(p *solver.Problem) { p.Forbid(p.NewRule(), -1) }, "variable -1 does not belong to this problem"},
+		{"foreign rule", func(p *solver.Problem) { p.AtMostOne(3, p.NewVar()) }, "rule 3 does not belong to this problem"},
 		{"Describe fails", func(p *solver.Problem) {
 			p.Require(p.NewRule(), p.NewVar())
 			p.Describe = func(solver.Var) error { return broken }
