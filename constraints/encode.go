@@ -1,23 +1,49 @@
 package constraints
 
+// This file and the other encode_*.go files are the only statement of the rules.
+// Each item (a catalog entry or an installed CSV) is a variable that is true if
+// the item is chosen. These are all the clauses:
+//
+//	Fact kind      Clause              Meaning
+//	-------------  ------------------  ---------------------------------------------
+//	UnlinkedCSV    (C)                 the CSV C stays
+//	IsolatedCSV    (C)                 the CSV C stays
+//	Subscribed     (E1 ∨ E2 ∨ C)       a Subscription gets an entry, or keeps its CSV
+//	               at most one of them
+//	*NotFound etc. ()                  a Subscription has no option, so it must fail
+//	a ban          (¬E)                E is withdrawn, defective or against a policy
+//	OnePerPackage  at most one of Es   the items of one package
+//	OnePerAPI      at most one of Es   the items that provide one API
+//	Requires       (¬E ∨ P1 ∨ P2)      if E is chosen, so is one of its providers
+//
+// The first four kinds are demands, which Build adds at once. The solver asks
+// for the others through encodeItem when it first considers an item.
+
 import (
 	"context"
-	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/solver"
 )
 
-// describe adds the clauses that apply when an item is chosen. Conflicts favour
-// earlier rules, so the plainest reasons come first: that the item is ruled
-// out, then its package, its APIs, and its requirements.
-func (p *Problem) describe(ctx context.Context, it *Item) error {
-	if it.Bundle == nil {
+// A ruleKey identifies a solver rule, so that the releases of a package share
+// it. All that app's releases require of db is one rule, and so one fact.
+type ruleKey struct {
+	kind FactKind
+	// subject is the package that the rule is about, or the CSV if it has no package.
+	subject string
+	// target is set for Requires: the required package, or else the requirement's text.
+	target string
+}
+
+// encodeItem adds the clauses that apply when an item is chosen. A conflict
+// favours earlier rules, so the simplest reasons are added first: a ban, then
+// the item's package, its APIs, and its requirements.
+func (p *Problem) encodeItem(ctx context.Context, it *Item) error {
+	if it.Bundle == nil { // a stand-in has no clauses
 		return nil
 	}
-	if err := p.findCandidates(ctx, it); err != nil {
+	if err := p.findNeeds(ctx, it); err != nil { // first, since a bad CEL rule is a ban
 		return err
 	}
 
@@ -25,17 +51,19 @@ func (p *Problem) describe(ctx context.Context, it *Item) error {
 	if subject == "" {
 		subject = "CSV " + it.Bundle.Name
 	}
-	for _, kind := range p.bansOn(it) {
-		ban := p.rule(rule{kind: kind, subject: subject})
-		it.bans = append(it.bans, ban)
-		p.sat.Forbid(ban, it.id)
+	for _, ban := range bans {
+		if ban.applies(&p.ns.Policy, it) {
+			rule := p.sharedRule(ruleKey{kind: ban.kind, subject: subject})
+			it.banRules = append(it.banRules, rule)
+			p.sat.Forbid(rule, it.id)
+		}
 	}
 
 	if it.Bundle.Package != "" {
-		p.claim(it, p.rule(rule{kind: OnePerPackage, subject: it.Bundle.Package}))
+		p.joinGroup(it, p.sharedRule(ruleKey{kind: OnePerPackage, subject: it.Bundle.Package}))
 	}
-	for _, group := range p.rulesOfAPIs(it.Bundle.Provides) {
-		p.claim(it, group)
+	for _, api := range it.Bundle.Provides {
+		p.joinGroup(it, p.apiRule(api))
 	}
 
 	for i := range it.needs {
@@ -44,84 +72,49 @@ func (p *Problem) describe(ctx context.Context, it *Item) error {
 		if target == "" {
 			target = n.requirement.String()
 		}
-		n.rule = p.rule(rule{kind: Requires, subject: subject, target: target})
+		n.rule = p.sharedRule(ruleKey{kind: Requires, subject: subject, target: target})
 		p.sat.Depend(n.rule, it.id, n.options...)
 	}
 	return nil
 }
 
-// rulesOfAPIs returns the rule of each API, until the next call. Releases are
-// described in turn, and comparing with the one before is cheaper than hashing.
-func (p *Problem) rulesOfAPIs(apis []entity.API) []solver.Rule {
-	if slices.Equal(apis, p.lastAPIs) {
-		return p.lastRules
-	}
-	if p.ruleOfAPI == nil {
-		p.ruleOfAPI = make(map[entity.API]solver.Rule, len(apis))
-	}
-	p.lastAPIs, p.lastRules = apis, p.lastRules[:0]
-	for _, api := range apis {
-		id, ok := p.ruleOfAPI[api]
-		if !ok {
-			id = p.newRule(OnePerAPI)
-			p.ruleOfAPI[api] = id
-		}
-		p.lastRules = append(p.lastRules, id)
-	}
-	return p.lastRules
-}
-
-// claim puts an item in the group of a package or an API. Isolated CSVs all
-// stay, so the first of them is enough to keep everything else out.
-func (p *Problem) claim(it *Item, group solver.Rule) {
+// joinGroup adds an item to the at-most-one group of a package or an API.
+// Isolated CSVs all stay even if they clash, so only the first of them joins a
+// group. That is enough to keep every other item out.
+func (p *Problem) joinGroup(it *Item, group solver.Rule) {
 	if it.isolated() {
-		if p.heldGroups[group] {
+		if p.hasIsolatedMember[group] {
 			return
 		}
-		if p.heldGroups == nil {
-			p.heldGroups = map[solver.Rule]bool{}
+		if p.hasIsolatedMember == nil {
+			p.hasIsolatedMember = map[solver.Rule]bool{}
 		}
-		p.heldGroups[group] = true
+		p.hasIsolatedMember[group] = true
 	}
 	p.sat.AtMostOne(group, it.id)
 }
 
-// findCandidates fills in the item's needs, and its faults in place of those
-// whose CEL rules cannot be run.
-func (p *Problem) findCandidates(ctx context.Context, it *Item) error {
-	if it.examined || len(it.Bundle.Requires) == 0 || it.CSV != nil && it.CSV.Copied {
-		return nil
-	}
-	it.needs, it.faults = make([]need, 0, len(it.Bundle.Requires)), nil
-	ruleText := 0
-	for _, r := range it.Bundle.Requires {
-		var options []solver.Var
-		var err error
-		rules := rulesIn(r, nil)
-		for _, rule := range rules {
-			ruleText += len(rule)
-		}
-		if len(rules) > 0 && ruleText > maxRuleTextPerBundle {
-			err = &ruleError{rules[0], fmt.Sprintf("takes the bundle's rules past the limit of %d bytes in all", maxRuleTextPerBundle)}
-		} else {
-			options, err = p.candidates(ctx, r, it)
-		}
+func (p *Problem) newRule(kind FactKind) solver.Rule {
+	p.kinds = append(p.kinds, kind)
+	return p.sat.NewRule()
+}
 
-		if bad, ok := errors.AsType[*ruleError](err); ok {
-			it.faults = append(it.faults, entity.Defect{Kind: entity.BadProperty, Bundle: it.Bundle.Name, Message: bad.Error()})
-			if it.Entry != nil {
-				break // it is refused, so its other rules are not worth their cost
-			}
-			continue
-		}
-		if err != nil {
-			return err
-		}
-		if it.isolated() && !slices.ContainsFunc(options, func(v solver.Var) bool { return p.items[v].CSV != nil }) {
-			continue
-		}
-		it.needs = append(it.needs, need{requirement: r, options: options})
+// sharedRule returns the rule for key, which it creates on first use.
+func (p *Problem) sharedRule(key ruleKey) solver.Rule {
+	rule, ok := p.rules[key]
+	if !ok {
+		rule = p.newRule(key.kind)
+		p.rules[key] = rule
 	}
-	it.examined = true
-	return nil
+	return rule
+}
+
+// apiRule returns the OnePerAPI rule of an API, which it creates on first use.
+func (p *Problem) apiRule(api entity.API) solver.Rule {
+	rule, ok := p.apiRules[api]
+	if !ok {
+		rule = p.newRule(OnePerAPI)
+		p.apiRules[api] = rule
+	}
+	return rule
 }

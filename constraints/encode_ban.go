@@ -1,91 +1,127 @@
 package constraints
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/blang/semver/v4"
 
 	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/olmrules/versions"
 )
 
-// bansOn returns every reason for which an item must not be chosen.
-func (p *Problem) bansOn(it *Item) []FactKind {
-	var bans []FactKind
-	if it.Bundle.Withdrawn && !it.isolated() {
-		bans = append(bans, Withdrawn)
-	}
-	if it.Entry != nil && len(it.defects()) > 0 {
-		bans = append(bans, InvalidBundle)
-	}
-	if it.IsChange() {
-		bans = append(bans, p.ns.Policy.bans(it.Bundle)...)
-	}
-	return bans
+// A ban is a reason why an item must never be chosen.
+type ban struct {
+	kind FactKind
+	// applies reports whether the item is banned. A policy should ban only an
+	// item for which IsChange is true, so that what is installed can stay.
+	applies func(policy *Policy, it *Item) bool
+	// explain adds the ban's details to its fact, which already names the banned
+	// items. They are all of one package.
+	explain func(policy *Policy, fact *Fact, banned []*Item)
 }
 
-func (policy *Policy) bans(b *entity.Bundle) []FactKind {
-	var bans []FactKind
-	if slices.Contains(policy.Deny, b.Package) {
-		bans = append(bans, Denied)
-	}
-	if pin, ok := policy.Pin[b.Package]; ok && !pin.Contains(b.Version) {
-		bans = append(bans, Pinned)
-	}
-	if policy.KubeVersion == nil && policy.OpenShiftVersion == nil && len(policy.InstallModes) == 0 {
-		return bans
-	}
-
-	platform, _ := b.Platform() // a limit that does not parse bans nothing; the resolver warns of it
-	if policy.KubeVersion != nil && platform.MinKube != nil && platform.MinKube.GT(*policy.KubeVersion) {
-		bans = append(bans, KubeVersion)
-	}
-	if policy.OpenShiftVersion != nil && platform.MaxOpenShift != nil && minor(*platform.MaxOpenShift).LT(minor(*policy.OpenShiftVersion)) {
-		bans = append(bans, OpenShiftVersion)
-	}
-	if len(policy.unsupportedModes(platform)) > 0 {
-		bans = append(bans, InstallMode)
-	}
-	return bans
+// bans lists every ban. If several apply to an item, a conflict names the first.
+var bans = []ban{
+	{
+		kind:    Withdrawn,
+		applies: func(_ *Policy, it *Item) bool { return it.Bundle.Withdrawn && !it.isolated() },
+		explain: func(*Policy, *Fact, []*Item) {},
+	},
+	{
+		kind:    InvalidBundle,
+		applies: func(policy *Policy, it *Item) bool { return policy.whyInvalid(it) != "" },
+		explain: func(policy *Policy, fact *Fact, banned []*Item) { fact.Reason = policy.whyInvalid(banned[0]) },
+	},
+	{
+		kind: Denied,
+		applies: func(policy *Policy, it *Item) bool {
+			return slices.Contains(policy.Deny, it.Bundle.Package) && it.IsChange()
+		},
+		explain: func(_ *Policy, fact *Fact, _ []*Item) { fact.Value = fact.Package },
+	},
+	{
+		kind: Pinned,
+		applies: func(policy *Policy, it *Item) bool {
+			pin, pinned := policy.Pin[it.Bundle.Package]
+			return pinned && it.IsChange() && !pin.Contains(it.Bundle.Version)
+		},
+		explain: func(policy *Policy, fact *Fact, _ []*Item) { fact.Value = policy.Pin[fact.Package].String() },
+	},
+	{
+		kind: KubeVersion,
+		applies: func(policy *Policy, it *Item) bool {
+			if policy.KubeVersion == nil || !it.IsChange() {
+				return false
+			}
+			limit := platformOf(it).MinKube
+			return limit != nil && limit.GT(*policy.KubeVersion)
+		},
+		explain: func(policy *Policy, fact *Fact, banned []*Item) {
+			limit := func(it *Item) semver.Version { return *platformOf(it).MinKube }
+			lowest := slices.MinFunc(banned, func(a, b *Item) int { return limit(a).Compare(limit(b)) })
+			fact.Value, fact.Limit = policy.KubeVersion.String(), limit(lowest).String()
+		},
+	},
+	{
+		kind: OpenShiftVersion,
+		applies: func(policy *Policy, it *Item) bool {
+			if policy.OpenShiftVersion == nil || !it.IsChange() {
+				return false
+			}
+			limit := platformOf(it).MaxOpenShift
+			return limit != nil && versions.CompareOpenShift(*limit, *policy.OpenShiftVersion) < 0
+		},
+		explain: func(policy *Policy, fact *Fact, banned []*Item) {
+			limit := func(it *Item) semver.Version { return *platformOf(it).MaxOpenShift }
+			highest := slices.MaxFunc(banned, func(a, b *Item) int { return versions.CompareOpenShift(limit(a), limit(b)) })
+			fact.Value, fact.Limit = policy.OpenShiftVersion.String(), versions.MajorMinor(limit(highest))
+		},
+	},
+	{
+		kind:    InstallMode,
+		applies: func(policy *Policy, it *Item) bool { return len(policy.unsupportedModes(it)) > 0 },
+		explain: func(policy *Policy, fact *Fact, banned []*Item) {
+			fact.Value = strings.Join(policy.unsupportedModes(banned[0]), " and ")
+		},
+	},
 }
 
-func (policy *Policy) unsupportedModes(platform entity.Platform) []string {
-	if platform.InstallModes == nil {
+// platformOf returns the limits of an item that could be read. One that could
+// not bans nothing here, and the resolver warns about it.
+func platformOf(it *Item) entity.Platform {
+	platform, _ := it.Bundle.Platform()
+	return platform
+}
+
+// whyInvalid returns the defect that rules out a catalog entry, or "".
+// An installed CSV is never ruled out by its defects.
+func (policy *Policy) whyInvalid(it *Item) string {
+	if it.Entry == nil {
+		return ""
+	}
+	if defects := it.defects(); len(defects) > 0 {
+		return cmp.Or(defects[0].Message, string(defects[0].Kind))
+	}
+	if policy.KubeVersion != nil && it.IsChange() {
+		// OLM counts a minKubeVersion that it cannot parse as unmet on every cluster.
+		if defect := platformOf(it).MinKubeDefect; defect != "" {
+			return defect + ", so OLM would leave the CSV Pending"
+		}
+	}
+	return ""
+}
+
+// unsupportedModes returns the policy's install modes that a new bundle does not
+// support. A bundle that states no modes is taken to support them all.
+func (policy *Policy) unsupportedModes(it *Item) []string {
+	if len(policy.InstallModes) == 0 || !it.IsChange() {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(policy.InstallModes), func(mode string) bool { return platform.InstallModes[mode] })
-}
-
-func minor(v semver.Version) semver.Version { return semver.Version{Major: v.Major, Minor: v.Minor} }
-
-// describeBan adds to a fact what is particular to its kind of ban.
-func (policy *Policy) describeBan(fact *Fact, banned []*Item) {
-	platforms := func(limit func(entity.Platform) *semver.Version) []semver.Version {
-		var limits []semver.Version
-		for _, it := range banned {
-			platform, _ := it.Bundle.Platform()
-			limits = append(limits, *limit(platform))
-		}
-		return limits
+	supported := platformOf(it).InstallModes
+	if supported == nil {
+		return nil
 	}
-	switch fact.Kind {
-	case InvalidBundle:
-		fact.Reason = banned[0].defects()[0].Message
-	case Denied:
-		fact.Value = fact.Package
-	case Pinned:
-		fact.Value = policy.Pin[fact.Package].String()
-	case KubeVersion:
-		fact.Value = policy.KubeVersion.String()
-		limits := platforms(func(p entity.Platform) *semver.Version { return p.MinKube })
-		fact.Limit = slices.MinFunc(limits, semver.Version.Compare).String()
-	case OpenShiftVersion:
-		fact.Value = policy.OpenShiftVersion.String()
-		limits := platforms(func(p entity.Platform) *semver.Version { return p.MaxOpenShift })
-		fact.Limit = strings.TrimSuffix(minor(slices.MaxFunc(limits, semver.Version.Compare)).String(), ".0")
-	case InstallMode:
-		platform, _ := banned[0].Bundle.Platform()
-		fact.Value = strings.Join(policy.unsupportedModes(platform), " and ")
-	default:
-	}
+	return slices.DeleteFunc(slices.Clone(policy.InstallModes), func(mode string) bool { return supported[mode] })
 }

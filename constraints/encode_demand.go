@@ -4,11 +4,55 @@ import (
 	"slices"
 
 	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/solver"
 )
 
-// subscribe demands one of a Subscription's options.
-func (p *Problem) subscribe(sub *Subscription) {
-	catalog := p.placeOf(sub.Catalog)
+// A demand is a clause that must hold whatever else is chosen: a Subscription
+// gets one of its options, or a CSV stays.
+type demand struct {
+	rule         solver.Rule
+	subscription *Subscription     // nil if the demand is a CSV's
+	channels     []*entity.Channel // those that the Subscription reads
+	options      []solver.Var      // the most preferred first
+}
+
+// encodeDemands adds the demands of the CSVs that must stay, then those of the
+// Subscriptions. That is the order in which they get their first choice.
+// They are the problem's first rules, so a demand's rule is its index in p.demands.
+func (p *Problem) encodeDemands() {
+	for _, it := range p.csvs {
+		switch {
+		case it.CSV.Isolated:
+			p.addDemand(IsolatedCSV, demand{options: []solver.Var{it.id}})
+		case it.CSV.Unlinked:
+			p.addDemand(UnlinkedCSV, demand{options: []solver.Var{it.id}})
+		}
+	}
+	for _, sub := range p.ns.Subscriptions {
+		p.encodeSubscription(sub)
+	}
+}
+
+func (p *Problem) addDemand(kind FactKind, d demand) solver.Rule {
+	d.rule = p.newRule(kind)
+	p.demands = append(p.demands, d)
+	p.sat.Require(d.rule, d.options...)
+	for _, v := range d.options {
+		p.vars[v].demanded = true
+	}
+	return d.rule
+}
+
+// subscriptionDemands returns the demands of Namespace.Subscriptions, in their order.
+func (p *Problem) subscriptionDemands() []demand {
+	return p.demands[len(p.demands)-len(p.ns.Subscriptions):]
+}
+
+// encodeSubscription demands one of a Subscription's options: the entries that
+// it may install or upgrade to, and last its installed CSV. If it has none, the
+// demand cannot be met, and its kind says why.
+func (p *Problem) encodeSubscription(sub *Subscription) {
+	catalog := p.catalogIndex(sub.Catalog)
 	channels, kind := p.channelsOf(sub, catalog)
 	d := demand{subscription: sub, channels: channels}
 	if kind != Subscribed {
@@ -18,30 +62,21 @@ func (p *Problem) subscribe(sub *Subscription) {
 
 	for _, channel := range channels {
 		entries := optionsIn(channel, sub)
-		if p.short {
-			entries = entries[:min(len(entries), 1-len(d.options))]
-		}
 		d.options = slices.Grow(d.options, len(entries)+1)
 		for _, e := range entries {
-			it := p.entryItem(e, catalog)
-			if it.Replaces == nil {
-				it.Replaces = sub.CSV
+			v := p.entryVar(e, catalog)
+			if sub.CSV != nil && p.item(v).Replaces == nil {
+				p.item(v).Replaces = sub.CSV
 			}
-			d.options = append(d.options, it.id)
+			d.options = append(d.options, v)
 		}
 	}
 	switch {
 	case sub.CSV != nil:
-		csv := p.csvItem(sub.CSV)
-		if p.short && len(d.options) > 0 {
-			csv.outgoing = true
-		} else {
-			d.options = append(d.options, csv.id)
-		}
-		// The CSV may have another package than its upgrades, or none.
-		if rule := p.addDemand(Subscribed, d); !p.short {
-			p.sat.AtMostOne(rule, d.options...)
-		}
+		d.options = append(d.options, p.csvItem(sub.CSV).id)
+		// An upgrade excludes the CSV that it replaces. OnePerPackage does not
+		// cover that, since the CSV may have another package than the entry, or none.
+		p.sat.AtMostOne(p.addDemand(Subscribed, d), d.options...)
 	case len(d.options) > 0:
 		p.addDemand(Subscribed, d)
 	case sub.StartingCSV != "" && slices.ContainsFunc(channels, offersSomething):
@@ -53,12 +88,13 @@ func (p *Problem) subscribe(sub *Subscription) {
 
 func offersSomething(c *entity.Channel) bool { return len(c.Offered()) > 0 }
 
-// placeOf returns the index of a visible catalog, or -1.
-func (p *Problem) placeOf(key entity.CatalogKey) int {
+// catalogIndex returns the index of a catalog in Namespace.Catalogs, or -1.
+func (p *Problem) catalogIndex(key entity.CatalogKey) int {
 	return slices.IndexFunc(p.ns.Catalogs, func(c Catalog) bool { return c.Key == key })
 }
 
-// channelsOf returns the channels that sub reads, or else the kind of thing that is absent.
+// channelsOf returns the channels that sub reads, with the kind Subscribed. If
+// its catalog, package or channel is missing, it returns the kind that says so.
 func (p *Problem) channelsOf(sub *Subscription, catalog int) ([]*entity.Channel, FactKind) {
 	if catalog < 0 || p.ns.Catalogs[catalog].Content == nil {
 		global := slices.Contains(p.ns.GlobalNamespaces, sub.Catalog.Namespace)
@@ -84,7 +120,7 @@ func (p *Problem) channelsOf(sub *Subscription, catalog int) ([]*entity.Channel,
 	return nil, ChannelNotFound
 }
 
-// optionsIn returns the entries of a channel that sub may take, the best first.
+// optionsIn returns the entries of a channel that sub may take, the most preferred first.
 func optionsIn(channel *entity.Channel, sub *Subscription) []*entity.Entry {
 	switch {
 	case sub.CSV != nil:
@@ -96,9 +132,4 @@ func optionsIn(channel *entity.Channel, sub *Subscription) []*entity.Entry {
 		return []*entity.Entry{e}
 	}
 	return nil
-}
-
-// subscriptionDemands returns the demands of Namespace.Subscriptions, in their order.
-func (p *Problem) subscriptionDemands() []demand {
-	return p.demands[len(p.demands)-len(p.ns.Subscriptions):]
 }

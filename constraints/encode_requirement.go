@@ -2,50 +2,91 @@ package constraints
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"slices"
 
+	"github.com/opsolve/opsolve/constraints/internal/match"
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/solver"
 )
 
-// A listKey is all that a list of candidates depends on.
-type listKey struct {
-	requirement string
-	ownCatalog  int
-	// asker is set where the list has stand-ins. They are not shared between
-	// packages, so that one's wait for a catalog does not spread to another.
-	asker string
+// A need is a requirement of an item, with its candidates.
+type need struct {
+	requirement *entity.Requirement
+	rule        solver.Rule
+	options     []solver.Var // the most preferred first
 }
 
-// candidates returns what could meet a requirement of an item, the best first:
-// installed CSVs, preferred packages, the item's own catalog, then the others.
-func (p *Problem) candidates(ctx context.Context, r *entity.Requirement, asker *Item) ([]solver.Var, error) {
-	if p.short {
-		return p.firstCandidates(ctx, r, asker)
+// findNeeds fills in the item's needs. A requirement whose CEL rule cannot be
+// run becomes one of the item's ruleDefects instead.
+func (p *Problem) findNeeds(ctx context.Context, it *Item) error {
+	if it.needsKnown || len(it.Bundle.Requires) == 0 || it.CSV != nil && it.CSV.Copied {
+		return nil
 	}
-	key := listKey{requirement: r.String(), ownCatalog: asker.catalog}
-	if p.ns.hasStandIns() {
-		key.asker = asker.Bundle.Package + "/" + asker.Bundle.Name
-		if asker.Entry != nil {
-			key.asker = asker.Bundle.Package
+	it.needs, it.ruleDefects = make([]need, 0, len(it.Bundle.Requires)), nil
+	var ruleText match.TextBudget
+	for _, r := range it.Bundle.Requires {
+		var options []solver.Var
+		err := ruleText.Spend(r)
+		if err == nil {
+			options, err = p.candidates(ctx, r, it)
+		}
+		if bad, ok := errors.AsType[*match.RuleError](err); ok {
+			it.ruleDefects = append(it.ruleDefects, entity.Defect{Kind: entity.BadProperty, Bundle: it.Bundle.Name, Message: bad.Error()})
+			if it.Entry != nil {
+				break // the entry is now banned, so its other rules need not run
+			}
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		if it.isolated() && !slices.ContainsFunc(options, p.isCSV) {
+			continue // an isolated CSV keeps only the requirements that are met today
+		}
+		it.needs = append(it.needs, need{requirement: r, options: options})
+	}
+	it.needsKnown = true
+	return nil
+}
+
+// A candidatesKey is all that a list of candidates depends on. Items with equal
+// keys share one list, which also lets the solver share its clauses.
+type candidatesKey struct {
+	requirement string
+	ownCatalog  int
+	// requirer is set only if the list has stand-ins. Each package gets its own, so
+	// that a package that waits for an unreadable catalog does not make another wait.
+	requirer string
+}
+
+// candidates returns the items that could meet a requirement of requirer, the
+// most preferred first: installed CSVs, the packages of Policy.Prefer, the
+// requirer's own catalog, then the other catalogs.
+func (p *Problem) candidates(ctx context.Context, r *entity.Requirement, requirer *Item) ([]solver.Var, error) {
+	key := candidatesKey{requirement: r.String(), ownCatalog: requirer.catalog}
+	if p.hasUnreadableCatalog {
+		key.requirer = requirer.Bundle.Package
+		if requirer.Entry == nil {
+			key.requirer += "/" + requirer.Bundle.Name
 		}
 	}
-	if options, ok := p.lists[key]; ok {
+	if options, ok := p.candidateLists[key]; ok {
 		return options, nil
 	}
 
-	options, err := p.presentCandidates(ctx, r, asker)
+	options, err := p.installedCandidates(ctx, r, requirer)
 	if err != nil {
 		return nil, err
 	}
 	var others []solver.Var
-	for place, catalog := range p.catalogsFor(asker) {
+	for index, catalog := range p.catalogsFor(requirer) {
 		if catalog.Content == nil {
-			others = append(others, p.newItem(Item{Catalog: catalog.Key, catalog: place}).id)
+			others = append(others, p.addItem(&Item{Catalog: catalog.Key, catalog: index}).id)
 			continue
 		}
-		entries, err := indexOf(catalog.Content).passing(ctx, catalog.Content, r)
+		entries, err := match.Entries(ctx, catalog.Content, r)
 		if err != nil {
 			return nil, err
 		}
@@ -54,9 +95,9 @@ func (p *Problem) candidates(ctx context.Context, r *entity.Requirement, asker *
 			switch {
 			case !e.Offered:
 			case slices.Contains(p.ns.Policy.Prefer, e.Bundle.Package):
-				options = append(options, p.entryItem(e, place).id)
+				options = append(options, p.entryVar(e, index))
 			default:
-				others = append(others, p.entryItem(e, place).id)
+				others = append(others, p.entryVar(e, index))
 			}
 		}
 	}
@@ -66,89 +107,76 @@ func (p *Problem) candidates(ctx context.Context, r *entity.Requirement, asker *
 		options = append(options, others...)
 	}
 
-	if p.lists == nil {
-		p.lists = map[listKey][]solver.Var{}
+	if p.candidateLists == nil {
+		p.candidateLists = map[candidatesKey][]solver.Var{}
 	}
-	p.lists[key] = options
+	p.candidateLists[key] = options
 	return options, nil
 }
 
-// hasStandIns reports whether some catalog cannot be read.
-func (ns *Namespace) hasStandIns() bool {
-	return slices.ContainsFunc(ns.Catalogs, func(c Catalog) bool { return c.Content == nil })
-}
-
-// hasOneProvider reports whether r is for an API or a package, which only one chosen bundle can have.
-func hasOneProvider(r *entity.Requirement) bool {
-	return r.Kind == entity.RequireAPI || r.Kind == entity.RequirePackage
-}
-
-// catalogsFor yields the visible catalogs and their places, the item's own first.
+// catalogsFor yields the visible catalogs with their indexes, the item's own first.
 func (p *Problem) catalogsFor(it *Item) iter.Seq2[int, Catalog] {
 	return func(yield func(int, Catalog) bool) {
 		if it.catalog >= 0 && !yield(it.catalog, p.ns.Catalogs[it.catalog]) {
 			return
 		}
-		for place, catalog := range p.ns.Catalogs {
-			if place != it.catalog && !yield(place, catalog) {
+		for index, catalog := range p.ns.Catalogs {
+			if index != it.catalog && !yield(index, catalog) {
 				return
 			}
 		}
 	}
 }
 
-// presentCandidates returns those of p.present that pass r.
-func (p *Problem) presentCandidates(ctx context.Context, r *entity.Requirement, asker *Item) ([]solver.Var, error) {
-	// Compiled rules are kept with a catalog. A CSV has none, and borrows the first.
-	var keeper *index
-	for _, catalog := range p.catalogsFor(asker) {
-		if catalog.Content != nil {
-			keeper = indexOf(catalog.Content)
+// installedCandidates returns the installed CSVs that satisfy r.
+func (p *Problem) installedCandidates(ctx context.Context, r *entity.Requirement, requirer *Item) ([]solver.Var, error) {
+	// Compiled CEL rules are cached with a catalog, so borrow the first readable one.
+	var cacheIn *entity.Catalog
+	for _, catalog := range p.catalogsFor(requirer) {
+		if cacheIn = catalog.Content; cacheIn != nil {
 			break
 		}
 	}
-	if keeper == nil {
-		keeper = new(index)
-	}
-
-	present := p.presentThatMightPass(r)
-	test, err := keeper.newTest(ctx, r, len(present))
+	csvs := p.csvShortlist(r)
+	tester, err := match.NewTester(ctx, cacheIn, r, len(csvs))
 	if err != nil {
 		return nil, err
 	}
 	var options []solver.Var
-	for _, it := range present {
-		if test.passes(it.Bundle) {
+	for _, it := range csvs {
+		if tester.Satisfies(it.Bundle) {
 			options = append(options, it.id)
 		}
 	}
-	return options, test.err
+	return options, tester.Err()
 }
 
-// An installedIndex keeps a namespace of many CSVs from costing their square.
-type installedIndex struct {
+// A csvIndex finds installed CSVs by API and by package. Without it, a namespace
+// would take time in proportion to the square of its number of CSVs.
+type csvIndex struct {
 	byAPI     map[entity.API][]*Item
 	byPackage map[string][]*Item
 }
 
-// fewCSVs is as many as are quicker to read than to index.
-const fewCSVs = 16
+// maxUnindexedCSVs is the number of CSVs up to which a scan is faster than building a csvIndex.
+const maxUnindexedCSVs = 16
 
-func (p *Problem) presentThatMightPass(r *entity.Requirement) []*Item {
-	if len(p.present) <= fewCSVs || !hasOneProvider(r) {
-		return p.present
+// csvShortlist returns the installed CSVs that might satisfy r.
+func (p *Problem) csvShortlist(r *entity.Requirement) []*Item {
+	if len(p.csvs) <= maxUnindexedCSVs || r.Kind != entity.RequireAPI && r.Kind != entity.RequirePackage {
+		return p.csvs
 	}
-	if p.installed == nil {
-		p.installed = &installedIndex{byAPI: map[entity.API][]*Item{}, byPackage: map[string][]*Item{}}
-		for _, it := range p.present {
-			p.installed.byPackage[it.Bundle.Package] = append(p.installed.byPackage[it.Bundle.Package], it)
+	if p.csvIndex == nil {
+		p.csvIndex = &csvIndex{byAPI: map[entity.API][]*Item{}, byPackage: map[string][]*Item{}}
+		for _, it := range p.csvs {
+			p.csvIndex.byPackage[it.Bundle.Package] = append(p.csvIndex.byPackage[it.Bundle.Package], it)
 			for _, api := range it.Bundle.Provides {
-				p.installed.byAPI[api] = append(p.installed.byAPI[api], it)
+				p.csvIndex.byAPI[api] = append(p.csvIndex.byAPI[api], it)
 			}
 		}
 	}
 	if r.Kind == entity.RequireAPI {
-		return p.installed.byAPI[r.API]
+		return p.csvIndex.byAPI[r.API]
 	}
-	return p.installed.byPackage[r.Package]
+	return p.csvIndex.byPackage[r.Package]
 }

@@ -14,8 +14,8 @@ func ExampleBuild() {
 		Packages: []entity.PackageSpec{{Name: "shop", DefaultChannel: "stable"}},
 		Channels: []entity.ChannelSpec{{Package: "shop", Name: "stable", Entries: []entity.EntrySpec{{Name: "shop.v1"}}}},
 		Bundles: []entity.BundleSpec{{Package: "shop", Name: "shop.v1", Properties: []entity.Property{
-			{Type: entity.PropertyPackage, Value: []byte(`{"packageName": "shop", "version": "1.0.0"}`)},
-			{Type: entity.PropertyRequiredLabel, Value: []byte(`{"label": "database"}`)},
+			entity.PackageProperty("shop", "1.0.0"),
+			entity.RequiredLabelProperty("database"),
 		}}},
 	})
 	problem := constraints.Build(constraints.Namespace{

@@ -1,5 +1,9 @@
 package constraints
 
+// The explain*.go files turn a solver conflict into facts, in three stages:
+// explain_trace.go finds the items that each rule of the conflict is about,
+// explain_layout.go orders the rules as a tree, and this file writes the facts.
+
 import (
 	"context"
 	"slices"
@@ -7,58 +11,74 @@ import (
 	"github.com/opsolve/opsolve/entity"
 )
 
-// The most that one fact lists, so that its size does not grow with a catalog.
+// Limits on the lists in one fact, so that its size does not grow with a catalog.
 const (
 	maxQuotes    = 3
 	maxProviders = 4
 	maxAvailable = 8
 )
 
-// facts turns steps into data that no longer refers to the problem.
+// facts turns steps into plain data that no longer refers to the problem.
 func (p *Problem) facts(ctx context.Context, steps []*step) ([]Fact, error) {
 	facts := make([]Fact, len(steps))
 	for i, s := range steps {
-		fact := &facts[i]
-		fact.Kind, fact.Depth = s.kind, s.depth
-		switch {
-		case s.demand != nil && s.demand.subscription != nil:
-			p.describeSubscription(fact, s)
-		case s.demand != nil:
-			csv := s.options[0].CSV
-			fact.Package, fact.CSV = csv.Bundle.Package, csv.Bundle.Name
-			fact.ReplacedBy, fact.ReplacementPhase = csv.ReplacedBy, csv.ReplacementPhase
-		case s.kind == OnePerPackage:
-			fact.Package = s.subjects[0].Bundle.Package
-		case s.kind == OnePerAPI:
-			fact.API = s.api
-			fact.Providers, fact.OtherProviders = few(releasesOf(s.subjects), maxProviders)
-		case s.kind == Requires:
-			if err := p.describeRequirement(ctx, fact, s); err != nil {
-				return nil, err
-			}
-		default:
-			setReleases(fact, s.subjects)
-			p.ns.Policy.describeBan(fact, s.subjects)
+		facts[i].Kind, facts[i].Depth = s.kind, s.depth
+		if s.demand != nil && s.demand.subscription != nil {
+			fillSubscription(&facts[i], s)
+		}
+		if err := p.fillDetails(ctx, &facts[i], s); err != nil {
+			return nil, err
 		}
 	}
 	return facts, nil
 }
 
-func (p *Problem) describeSubscription(fact *Fact, s *step) {
+// fillSubscription sets the fields that all facts about a Subscription share.
+func fillSubscription(fact *Fact, s *step) {
 	sub := s.demand.subscription
-	setReleases(fact, s.options)
+	fillReleases(fact, s.options)
 	fact.Subscription, fact.Catalog, fact.Package, fact.Channel = sub.Name, sub.Catalog, sub.Package, sub.Channel
 	if sub.CSV == nil {
 		fact.StartingCSV = sub.StartingCSV
 	}
-	if len(s.options) == 0 {
-		p.describeAbsence(fact, s.demand)
-	}
 }
 
-func (p *Problem) describeRequirement(ctx context.Context, fact *Fact, s *step) error {
-	setReleases(fact, s.subjects)
-	fact.Providers, fact.OtherProviders = few(releasesOf(s.options), maxProviders)
+// fillDetails sets the fields that are particular to the fact's kind.
+func (p *Problem) fillDetails(ctx context.Context, fact *Fact, s *step) error {
+	switch s.kind {
+	case Subscribed, ChosenFirst: // fillSubscription says it all
+	case CatalogNotFound, CatalogNotVisible, CatalogExcluded:
+		p.suggestCatalogs(fact)
+	case PackageNotFound:
+		p.suggestPackages(fact)
+	case ChannelNotFound:
+		p.suggestChannels(fact)
+	case ChannelOffersNothing:
+		p.suggestWorkingChannels(fact, s.demand.channels)
+	case StartingCSVNotFound:
+		p.suggestStarts(fact, s.demand.channels)
+	case UnlinkedCSV, IsolatedCSV:
+		csv := s.options[0].CSV
+		fact.Package, fact.CSV = csv.Bundle.Package, csv.Bundle.Name
+		fact.ReplacedBy, fact.ReplacementPhase = csv.ReplacedBy, csv.ReplacementPhase
+	case OnePerPackage:
+		fact.Package = s.subjects[0].Bundle.Package
+	case OnePerAPI:
+		fact.API = s.api
+		fact.Providers, fact.OtherProviders = truncate(releasesOf(s.subjects), maxProviders)
+	case Requires:
+		return p.fillRequirement(ctx, fact, s)
+	case Withdrawn, InvalidBundle, Denied, Pinned, KubeVersion, OpenShiftVersion, InstallMode:
+		fillReleases(fact, s.subjects)
+		i := slices.IndexFunc(bans, func(b ban) bool { return b.kind == s.kind })
+		bans[i].explain(&p.ns.Policy, fact, s.subjects)
+	}
+	return nil
+}
+
+func (p *Problem) fillRequirement(ctx context.Context, fact *Fact, s *step) error {
+	fillReleases(fact, s.subjects)
+	fact.Providers, fact.OtherProviders = truncate(releasesOf(s.options), maxProviders)
 
 	type wording struct{ text, failureMessage string }
 	var distinct []need
@@ -73,7 +93,7 @@ func (p *Problem) describeRequirement(ctx context.Context, fact *Fact, s *step) 
 			unmet = append(unmet, s.subjects[i])
 		}
 	}
-	fact.Requirements = quotes(distinct)
+	fact.Requirements = requirementsToQuote(distinct)
 	fact.OtherRequirements = len(distinct) - len(fact.Requirements)
 	if len(unmet) == 0 {
 		return nil
@@ -82,24 +102,25 @@ func (p *Problem) describeRequirement(ctx context.Context, fact *Fact, s *step) 
 		fact.Unmet = runsOf(unmet)
 	}
 	first := distinct[slices.IndexFunc(distinct, func(n need) bool { return len(n.options) == 0 })]
-	return p.describeNearMisses(ctx, fact, first.requirement)
+	return p.suggestProviders(ctx, fact, first.requirement)
 }
 
-// quotes picks the requirements to show: all if they are few; else those of the
-// most and least preferred releases, and one with its author's message.
-func quotes(needs []need) []*entity.Requirement {
+// requirementsToQuote returns all the requirements if they are few. Otherwise it
+// returns those of the most and least preferred releases, and the first that has
+// a failure message from its author.
+func requirementsToQuote(needs []need) []*entity.Requirement {
 	var quoted []*entity.Requirement
-	explained := slices.IndexFunc(needs, func(n need) bool { return n.requirement.FailureMessage != "" })
+	withMessage := slices.IndexFunc(needs, func(n need) bool { return n.requirement.FailureMessage != "" })
 	for i, n := range needs {
-		if len(needs) <= maxQuotes || i == 0 || i == explained || i == len(needs)-1 {
+		if len(needs) <= maxQuotes || i == 0 || i == withMessage || i == len(needs)-1 {
 			quoted = append(quoted, n.requirement)
 		}
 	}
 	return quoted
 }
 
-// few returns at most limit items, and how many it left out.
-func few[T any](items []T, limit int) ([]T, int) {
+// truncate returns at most limit items, and how many it left out.
+func truncate[T any](items []T, limit int) ([]T, int) {
 	if len(items) <= limit {
 		return items, 0
 	}

@@ -2,13 +2,21 @@ package constraints
 
 import "slices"
 
-// A layout orders the steps of a conflict as a reader would follow them: from a
-// Subscription down through what it needs, and from a clash there back up to
-// the other side.
+// A layout orders the steps of a conflict as a tree that a reader can follow. It
+// goes from a Subscription down through its requirements to a clash, and from
+// there up the other side:
+//
+//	Subscription app asks for app 2.0.0
+//	  app 2.0.0 requires db 2.x
+//	    only one db can run
+//	      db 1.0.0 is installed and must stay
 type layout struct {
 	steps []*step
-	// The steps that bear on each item: its requirements and bans; its clashes; and all.
-	constraining, clashing, touching map[*Item][]*step
+
+	// The steps by the items that they mention.
+	constraining map[*Item][]*step // the item's requirements and bans
+	clashing     map[*Item][]*step // its OnePerPackage and OnePerAPI steps
+	touching     map[*Item][]*step // every step that has it as a subject or an option
 }
 
 func newLayout(steps []*step) layout {
@@ -29,9 +37,9 @@ func newLayout(steps []*step) layout {
 	return l
 }
 
-// opening returns the Subscription from which most can be told on the way down,
-// or the first step if there is no Subscription.
-func (l layout) opening() *step {
+// bestRoot returns the Subscription's step from which requirements and bans lead
+// to the most steps, or the first step if the conflict has no Subscription.
+func (l layout) bestRoot() *step {
 	best, most := l.steps[0], 0
 	for _, s := range l.steps {
 		if s.demand == nil || s.demand.subscription == nil {
@@ -41,7 +49,7 @@ func (l layout) opening() *step {
 		if len(reached) > most {
 			best, most = s, len(reached)
 		}
-		for _, r := range reached {
+		for _, r := range reached { // undo the trial
 			r.placed, r.depth, r.children = false, 0, nil
 		}
 	}
@@ -51,9 +59,10 @@ func (l layout) opening() *step {
 // arrange gives each step its depth below root, and returns them in reading order.
 func (l layout) arrange(root *step) []*step {
 	down := l.descend(root)
-	slices.Reverse(down) // a clash is told once the reader has met all that leads to it
-	clashes := grow(down, optionsOf, l.clashing)[len(down):]
-	grow(append(grow(clashes, itemsIn, l.touching), down...), itemsIn, l.touching)
+	slices.Reverse(down) // attach a clash to the deepest step, after all that leads to it
+	clashes := attach(down, optionsOf, l.clashing)[len(down):]
+	// Place the remaining steps, below a clash if possible.
+	attach(append(attach(clashes, itemsIn, l.touching), down...), itemsIn, l.touching)
 
 	ordered := make([]*step, 0, len(l.steps))
 	var visit func(*step)
@@ -68,14 +77,16 @@ func (l layout) arrange(root *step) []*step {
 }
 
 // descend places root, and the requirements and bans that its options lead to.
+// It returns the steps that it placed.
 func (l layout) descend(root *step) []*step {
 	root.placed = true
-	return grow([]*step{root}, optionsOf, l.constraining)
+	return attach([]*step{root}, optionsOf, l.constraining)
 }
 
-// grow hangs on each step of queue the unplaced steps that its items lead to,
-// breadth first, and returns the queue with those added.
-func grow(queue []*step, items func(*step) []*Item, next map[*Item][]*step) []*step {
+// attach extends the tree breadth first. For each step in queue, the unplaced
+// steps that next lists for its items become its children and join the queue.
+// It returns the whole queue.
+func attach(queue []*step, items func(*step) []*Item, next map[*Item][]*step) []*step {
 	for i := 0; i < len(queue); i++ {
 		for _, it := range items(queue[i]) {
 			for _, s := range next[it] {

@@ -4,55 +4,61 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/opsolve/opsolve/constraints/internal/match"
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/internal/spelling"
 )
 
-// describeAbsence says what does exist near the thing that a Subscription lacks.
-func (p *Problem) describeAbsence(fact *Fact, d *demand) {
-	sub := d.subscription
-	var available []string
-	switch fact.Kind {
-	case PackageNotFound:
-		content := p.ns.Catalogs[p.placeOf(sub.Catalog)].Content
-		available = indexOf(content).packagesLike(content, sub.Package)
-		fact.Elsewhere = p.catalogsWith(sub.Package)
-	case ChannelNotFound:
-		var unlike []string
-		for _, channel := range p.packageOf(sub).Channels {
-			if spelling.Alike(channel.Name, sub.Channel) {
-				available = append(available, channel.Name)
-			} else {
-				unlike = append(unlike, channel.Name)
-			}
-		}
-		spelling.SortByLikeness(available, sub.Channel)
-		available = append(available, unlike...)
-	case ChannelOffersNothing:
-		fact.Reason = whyNothingIsOffered(d.channels)
-		for _, channel := range p.packageOf(sub).Channels {
-			if offersSomething(channel) {
-				available = append(available, channel.Name)
-			}
-		}
-	case StartingCSVNotFound:
-		p.describeMissingStart(fact, d)
-	default:
-		for _, catalog := range p.ns.Catalogs {
-			available = append(available, catalog.Key.String())
-		}
-		fact.Elsewhere = p.catalogsWith(sub.Package)
+// The suggest methods add to a fact what exists in place of something that is
+// missing, such as the channels of a package that lacks the one asked for.
+
+func (p *Problem) suggestCatalogs(fact *Fact) {
+	var keys []string
+	for _, catalog := range p.ns.Catalogs {
+		keys = append(keys, catalog.Key.String())
 	}
-	fact.Available, fact.OtherAvailable = few(available, maxAvailable)
-	fact.Elsewhere, _ = few(fact.Elsewhere, maxAvailable)
+	fact.Available, fact.OtherAvailable = truncate(keys, maxAvailable)
+	fact.Elsewhere = p.catalogsWith(fact.Package)
 }
 
-func (p *Problem) packageOf(sub *Subscription) *entity.Package {
-	return p.ns.Catalogs[p.placeOf(sub.Catalog)].Content.Package(sub.Package)
+func (p *Problem) suggestPackages(fact *Fact) {
+	fact.Available, fact.OtherAvailable = truncate(match.SimilarPackages(p.catalogOf(fact), fact.Package), maxAvailable)
+	fact.Elsewhere = p.catalogsWith(fact.Package)
 }
 
+// suggestChannels lists the package's channels, those with a similar name first.
+func (p *Problem) suggestChannels(fact *Fact) {
+	var similar, others []string
+	for _, channel := range p.catalogOf(fact).Package(fact.Package).Channels {
+		if spelling.Alike(channel.Name, fact.Channel) {
+			similar = append(similar, channel.Name)
+		} else {
+			others = append(others, channel.Name)
+		}
+	}
+	spelling.SortByLikeness(similar, fact.Channel)
+	fact.Available, fact.OtherAvailable = truncate(append(similar, others...), maxAvailable)
+}
+
+// suggestWorkingChannels says why the subscribed channels offer nothing, and lists those that do.
+func (p *Problem) suggestWorkingChannels(fact *Fact, subscribed []*entity.Channel) {
+	fact.Reason = whyNothingIsOffered(subscribed)
+	var names []string
+	for _, channel := range p.catalogOf(fact).Package(fact.Package).Channels {
+		if offersSomething(channel) {
+			names = append(names, channel.Name)
+		}
+	}
+	fact.Available, fact.OtherAvailable = truncate(names, maxAvailable)
+}
+
+// catalogOf returns the content of the readable catalog that a fact names.
+func (p *Problem) catalogOf(fact *Fact) *entity.Catalog {
+	return p.ns.Catalogs[p.catalogIndex(fact.Catalog)].Content
+}
+
+// catalogsWith names a few visible catalogs that have a package.
 func (p *Problem) catalogsWith(pkg string) []string {
 	var keys []string
 	for _, catalog := range p.ns.Catalogs {
@@ -60,25 +66,29 @@ func (p *Problem) catalogsWith(pkg string) []string {
 			keys = append(keys, catalog.Key.String())
 		}
 	}
+	keys, _ = truncate(keys, maxAvailable)
 	return keys
 }
 
-func (p *Problem) describeMissingStart(fact *Fact, d *demand) {
+// suggestStarts lists the versions that the subscribed channels offer, and the
+// other channels that have the fact's StartingCSV.
+func (p *Problem) suggestStarts(fact *Fact, subscribed []*entity.Channel) {
 	var offered []*entity.Entry
-	for _, channel := range d.channels {
+	for _, channel := range subscribed {
 		offered = append(offered, channel.Offered()...)
 	}
 	fact.Versions = runs(offered)
-	for _, channel := range p.packageOf(d.subscription).Channels {
+	for _, channel := range p.catalogOf(fact).Package(fact.Package).Channels {
 		e := channel.Entry(fact.StartingCSV)
 		switch {
 		case e == nil:
 		case e.Bundle != nil && channel.Head != nil:
 			fact.Elsewhere = append(fact.Elsewhere, channel.Name)
-		case fact.Reason == "" && slices.Contains(d.channels, channel):
+		case fact.Reason == "" && slices.Contains(subscribed, channel):
 			fact.Reason = whyNotOffered(e)
 		}
 	}
+	fact.Elsewhere, _ = truncate(fact.Elsewhere, maxAvailable)
 }
 
 func whyNothingIsOffered(channels []*entity.Channel) string {
@@ -107,23 +117,24 @@ func whyNotOffered(e *entity.Entry) string {
 	}
 }
 
-// describeNearMisses says what comes closest to a requirement that has no candidate.
-func (p *Problem) describeNearMisses(ctx context.Context, fact *Fact, r *entity.Requirement) error {
+// suggestProviders lists what comes closest to a requirement that has no
+// candidate: other versions of the package or API, and entries that satisfy the
+// requirement but are not offered.
+func (p *Problem) suggestProviders(ctx context.Context, fact *Fact, r *entity.Requirement) error {
 	var notOffered, ofPackage []*entity.Entry
 	var available []string
 	for _, catalog := range p.ns.Catalogs {
 		if catalog.Content == nil {
 			continue
 		}
-		x := indexOf(catalog.Content)
-		passing, err := x.passing(ctx, catalog.Content, r)
+		satisfying, err := match.Entries(ctx, catalog.Content, r)
 		if err != nil {
 			return err
 		}
-		notOffered = append(notOffered, passing...)
+		notOffered = append(notOffered, satisfying...)
 
 		if r.Kind == entity.RequireAPI {
-			for _, api := range x.apisOfKind(catalog.Content, r.API.Kind) {
+			for _, api := range match.APIsOfKind(catalog.Content, r.API.Kind) {
 				if api != r.API {
 					available = append(available, api.String())
 				}
@@ -139,37 +150,11 @@ func (p *Problem) describeNearMisses(ctx context.Context, fact *Fact, r *entity.
 	slices.Sort(available)
 	available = slices.Compact(available)
 	spelling.SortByLikeness(available, r.API.String())
-	fact.Available, fact.OtherAvailable = few(append(available, runs(ofPackage)...), maxProviders)
+	fact.Available, fact.OtherAvailable = truncate(append(available, runs(ofPackage)...), maxProviders)
 	if len(notOffered) > 0 {
 		channel := notOffered[0].Channel
-		alike := slices.DeleteFunc(notOffered, func(e *entity.Entry) bool { return e.Channel != channel })
-		fact.NotOffered = []Releases{{Package: channel.Package.Name, Versions: runs(alike), Reason: whyNotOffered(alike[0])}}
+		inChannel := slices.DeleteFunc(notOffered, func(e *entity.Entry) bool { return e.Channel != channel })
+		fact.NotOffered = []Releases{{Package: channel.Package.Name, Versions: runs(inChannel), Reason: whyNotOffered(inChannel[0])}}
 	}
 	return nil
-}
-
-// packagesLike returns the names of the packages that name might have meant.
-func (x *index) packagesLike(c *entity.Catalog, name string) []string {
-	names, ok := x.alike.get(name)
-	if !ok {
-		for _, pkg := range c.Packages() {
-			if spelling.Alike(pkg.Name, name) {
-				names = append(names, pkg.Name)
-			}
-		}
-		spelling.SortByLikeness(names, name)
-		x.alike.put(name, names, 16*len(names))
-	}
-	return slices.Clone(names)
-}
-
-// apisOfKind returns the provided APIs of a kind, whatever their group, version or case.
-func (x *index) apisOfKind(c *entity.Catalog, kind string) []entity.API {
-	x.kindsOnce.Do(func() {
-		x.byKind = map[string][]entity.API{}
-		for _, api := range slices.SortedFunc(c.APIs(), entity.API.Compare) {
-			x.byKind[strings.ToLower(api.Kind)] = append(x.byKind[strings.ToLower(api.Kind)], api)
-		}
-	})
-	return x.byKind[strings.ToLower(kind)]
 }

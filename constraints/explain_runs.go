@@ -9,11 +9,12 @@ import (
 	"github.com/opsolve/opsolve/entity"
 )
 
-// maxRuns is the most runs that stand for one set of versions.
+// maxRuns limits the runs that describe one set of versions.
 const maxRuns = 4
 
-// setReleases names in a fact some items of one package.
-func setReleases(fact *Fact, items []*Item) {
+// fillReleases sets a fact's Package, Versions and CSV from items of one package.
+// The fact has room for one CSV, so further CSVs are listed by their versions.
+func fillReleases(fact *Fact, items []*Item) {
 	fact.Versions = runsOf(items)
 	for _, it := range items {
 		fact.Package = it.Bundle.Package
@@ -61,12 +62,12 @@ func runsOf(items []*Item) []string {
 	return runs(entries)
 }
 
-// runs folds the versions of entries, lowest first. "A to B" covers every
-// version in between that their channels offer. Where that takes too many runs,
-// the last reads "N of A to B".
+// runs describes the versions of entries in a few strings, lowest first. A run
+// such as "1.0.0 to 1.4.0" covers every version in between that the entries'
+// channels offer. If that would exceed maxRuns, the last reads "5 of 2.0.0 to 2.9.0".
 func runs(entries []*entity.Entry) []string {
 	versions := sortedVersions(entries)
-	var gaps []bool // whether an offered version is missing before each of versions
+	var gaps []bool
 	if len(versions) > 2 {
 		gaps = gapsIn(versions, entries)
 	}
@@ -96,12 +97,14 @@ func sortedVersions(entries []*entity.Entry) []*semver.Version {
 	for i, e := range entries {
 		versions[len(entries)-1-i] = &e.Bundle.Version // channels mostly run from high to low
 	}
-	slices.SortStableFunc(versions, compareVersionsAt)
+	slices.SortStableFunc(versions, compareVersions)
 	return slices.CompactFunc(versions, func(a, b *semver.Version) bool { return a.Equals(*b) && slices.Equal(a.Build, b.Build) })
 }
 
-func compareVersionsAt(a, b *semver.Version) int { return a.Compare(*b) }
+func compareVersions(a, b *semver.Version) int { return a.Compare(*b) }
 
+// gapsIn reports, for each of the sorted versions, whether the entries' channels
+// offer another version just below it that is not in the list.
 func gapsIn(versions []*semver.Version, entries []*entity.Entry) []bool {
 	gaps := make([]bool, len(versions)+1)
 	channels := map[*entity.Channel]bool{}
@@ -110,7 +113,7 @@ func gapsIn(versions []*semver.Version, entries []*entity.Entry) []bool {
 	}
 	for channel := range channels {
 		for _, e := range channel.Offered() {
-			if i, found := slices.BinarySearchFunc(versions, &e.Bundle.Version, compareVersionsAt); !found {
+			if i, found := slices.BinarySearchFunc(versions, &e.Bundle.Version, compareVersions); !found {
 				gaps[i] = true
 			}
 		}

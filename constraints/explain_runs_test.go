@@ -1,6 +1,7 @@
 package constraints
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -9,8 +10,19 @@ import (
 	"github.com/opsolve/opsolve/entity"
 )
 
+// oakChannel returns a channel of the releases 1.0.0 to n.0.0, named "1" to "n".
+func oakChannel(n int) *entity.Channel {
+	spec := entity.CatalogSpec{Channels: []entity.ChannelSpec{{Package: "oak", Name: "stable"}}}
+	for i := 1; i <= n; i++ {
+		name := strconv.Itoa(i)
+		spec.Channels[0].Entries = append(spec.Channels[0].Entries, entity.EntrySpec{Name: name, Replaces: strconv.Itoa(i - 1)})
+		spec.Bundles = append(spec.Bundles, entity.BundleSpec{Package: "oak", Name: name, Properties: []entity.Property{entity.PackageProperty("oak", name+".0.0")}})
+	}
+	return entity.NewCatalog(spec).Package("oak").Channels[0]
+}
+
 func TestRuns(t *testing.T) {
-	channel := oakCatalog(20).Package("oak").Channels[0]
+	channel := oakChannel(20)
 	for names, want := range map[string]string{
 		"":                   "",
 		"3":                  "3.0.0",

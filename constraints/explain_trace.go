@@ -8,68 +8,72 @@ import (
 	"github.com/opsolve/opsolve/solver"
 )
 
-// A step is one rule of a conflict, narrowed to the items that the conflict's
-// own demands lead to. A rule may well cover more, but those are beside the point.
+// A step is one rule of a conflict, with the items that matter to the conflict.
+// A OnePerPackage rule covers every release of a package, for example, but its
+// step lists only those that the conflict's demands lead to.
 type step struct {
 	kind     FactKind
 	demand   *demand
-	subjects []*Item // what it constrains
-	options  []*Item // what it asks for
-	needs    []need  // for Requires, one for each of subjects
-	api      entity.API
+	subjects []*Item    // the items that the rule constrains
+	options  []*Item    // the items of which the rule asks for one
+	needs    []need     // for Requires, one for each of subjects
+	api      entity.API // for OnePerAPI
 
+	// Set by the layout.
 	depth    int
 	placed   bool
 	children []*step
 }
 
 // trace lays a conflict out as a tree, and returns its steps in reading order.
-// If wish is not nil, the conflict holds given that demand, which opens the tree.
-func (p *Problem) trace(c solver.Conflict, wish *demand) []*step {
+// If assumed is not nil, it is a Subscription's demand cut down to the options
+// that were skipped. The conflict holds given that demand, which becomes the root.
+func (p *Problem) trace(c solver.Conflict, assumed *demand) []*step {
 	var steps []*step
-	if wish != nil {
-		all := p.itemsOf(p.demands[wish.rule].options)
-		steps = append(steps, &step{kind: Subscribed, demand: wish, subjects: all, options: all[:len(wish.options)]})
+	if assumed != nil {
+		all := p.items(p.demands[assumed.rule].options)
+		steps = append(steps, &step{kind: Subscribed, demand: assumed, subjects: all, options: all[:len(assumed.options)]})
 	}
 	byRule := make(map[solver.Rule]*step, len(c.Rules))
 	for _, r := range c.Rules {
-		if wish != nil && r == wish.rule {
+		if assumed != nil && r == assumed.rule {
 			continue
 		}
 		s := &step{kind: p.kinds[r]}
 		if int(r) < len(p.demands) {
 			s.demand = &p.demands[r]
-			s.options = p.itemsOf(s.demand.options)
+			s.options = p.items(s.demand.options)
 		}
 		byRule[r] = s
 		steps = append(steps, s)
 	}
-	for _, v := range c.Choices {
+	for _, v := range c.Choices { // what earlier demands chose
 		demands := p.subscriptionDemands()
 		chooser := slices.IndexFunc(demands, func(d demand) bool { return slices.Contains(d.options, v) })
-		s := &step{kind: UnlinkedCSV, demand: &demand{options: []solver.Var{v}}, options: []*Item{p.items[v]}}
+		s := &step{kind: UnlinkedCSV, demand: &demand{options: []solver.Var{v}}, options: []*Item{p.item(v)}}
 		if chooser >= 0 {
 			s.kind, s.demand = ChosenFirst, &demands[chooser]
 		}
 		steps = append(steps, s)
 	}
-	p.narrow(steps, byRule)
+	p.collectItems(steps, byRule)
 	l := newLayout(steps)
-	if wish != nil {
+	if assumed != nil {
 		return l.arrange(steps[0])
 	}
-	return l.arrange(l.opening())
+	return l.arrange(l.bestRoot())
 }
 
-// narrow fills in the subjects and options of the steps that are not demands.
-func (p *Problem) narrow(steps []*step, byRule map[solver.Rule]*step) {
-	type offer struct {
+// collectItems fills in the subjects and options of the steps that are not
+// demands. It starts from the demands' options, and follows the conflict's requirements.
+func (p *Problem) collectItems(steps []*step, byRule map[solver.Rule]*step) {
+	type stepOption struct {
 		step *step
 		item *Item
 	}
 	var reached []*Item
 	seen := map[*Item]bool{}
-	offered := map[offer]bool{}
+	listed := map[stepOption]bool{}
 	reach := func(it *Item) {
 		if !seen[it] {
 			seen[it] = true
@@ -97,14 +101,15 @@ func (p *Problem) narrow(steps []*step, byRule map[solver.Rule]*step) {
 			if s == nil {
 				continue
 			}
+			// A release with the same requirement and catalog as the one before has the same candidates.
 			repeat := len(s.needs) > 0 && s.needs[len(s.needs)-1].requirement == n.requirement && s.subjects[len(s.subjects)-1].catalog == it.catalog
 			s.subjects, s.needs = append(s.subjects, it), append(s.needs, n)
 			if repeat {
 				continue
 			}
 			for _, v := range n.options {
-				if option := p.items[v]; !offered[offer{s, option}] {
-					offered[offer{s, option}] = true
+				if option := p.item(v); !listed[stepOption{s, option}] {
+					listed[stepOption{s, option}] = true
 					s.options = append(s.options, option)
 					reach(option)
 				}
@@ -113,8 +118,9 @@ func (p *Problem) narrow(steps []*step, byRule map[solver.Rule]*step) {
 	}
 }
 
+// addToBans adds an item to the steps that ban it, and reports whether there are any.
 func addToBans(it *Item, byRule map[solver.Rule]*step) (banned bool) {
-	for _, ban := range it.bans {
+	for _, ban := range it.banRules {
 		if s := byRule[ban]; s != nil {
 			s.subjects, banned = append(s.subjects, it), true
 		}
@@ -122,17 +128,18 @@ func addToBans(it *Item, byRule map[solver.Rule]*step) (banned bool) {
 	return banned
 }
 
-// groupsOf yields the rules for a described item's package, with the zero API, and its APIs.
+// groupsOf yields the at-most-one rules of an item's package, with the zero API,
+// and of its APIs. It skips a rule that no encoded item has needed yet.
 func (p *Problem) groupsOf(it *Item) iter.Seq2[solver.Rule, entity.API] {
 	return func(yield func(solver.Rule, entity.API) bool) {
 		if it.Bundle == nil {
 			return
 		}
-		if pkg := it.Bundle.Package; pkg != "" && !yield(p.ruleOf[rule{kind: OnePerPackage, subject: pkg}], entity.API{}) {
+		if rule, ok := p.rules[ruleKey{kind: OnePerPackage, subject: it.Bundle.Package}]; ok && !yield(rule, entity.API{}) {
 			return
 		}
-		for i, group := range p.rulesOfAPIs(it.Bundle.Provides) {
-			if !yield(group, it.Bundle.Provides[i]) {
+		for _, api := range it.Bundle.Provides {
+			if rule, ok := p.apiRules[api]; ok && !yield(rule, api) {
 				return
 			}
 		}

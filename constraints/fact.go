@@ -17,7 +17,7 @@ const (
 	// CatalogExcluded: its catalog is global, and the OperatorGroup hides those.
 	CatalogExcluded FactKind = "CatalogExcluded"
 	// PackageNotFound: its catalog lacks the package. Available lists packages
-	// with like names, and Elsewhere the catalogs that have it.
+	// with similar names, and Elsewhere the catalogs that have it.
 	PackageNotFound FactKind = "PackageNotFound"
 	// ChannelNotFound: its package lacks the channel. Available lists the channels.
 	ChannelNotFound FactKind = "ChannelNotFound"
@@ -35,20 +35,20 @@ const (
 	UnlinkedCSV FactKind = "UnlinkedCSV"
 	// IsolatedCSV: CSV stays as it is, because its own resolution failed.
 	IsolatedCSV FactKind = "IsolatedCSV"
-	// Requires: Versions of Package need a provider, as Requirements quote.
-	// Providers lists the candidates. Where there is none, Available lists
-	// the versions of the required package, or like APIs.
+	// Requires: Versions of Package need a provider, for Requirements.
+	// Providers lists the candidates. If there is none, Available lists
+	// the versions of the required package, or similar APIs.
 	Requires FactKind = "Requires"
 	// OnePerPackage: only one operator of Package can run in a namespace.
 	OnePerPackage FactKind = "OnePerPackage"
 	// OnePerAPI: only one of Providers can provide API in a namespace.
 	OnePerAPI FactKind = "OnePerAPI"
 	// ChosenFirst: Subscription chooses earlier, and took Versions of Package.
-	// It only ever says why an option was passed over.
+	// It appears only in the reasons why a more preferred option was skipped.
 	ChosenFirst FactKind = "ChosenFirst"
 )
 
-// Facts that rule out Versions of Package. Those of a policy hold its setting in Value.
+// Facts that rule out Versions of Package. A policy's fact has the policy's setting in Value.
 const (
 	// Withdrawn: they have the property olm.deprecated.
 	Withdrawn FactKind = "Withdrawn"
@@ -90,12 +90,12 @@ type Fact struct {
 	ReplacedBy       string `json:"replacedBy,omitempty"`
 	ReplacementPhase string `json:"replacementPhase,omitempty"`
 
-	// Requirements quotes a few as written, and OtherRequirements counts the rest.
+	// Requirements quotes a few requirements as written, and OtherRequirements counts the rest.
 	Requirements      []*entity.Requirement `json:"requirements,omitempty"`
 	OtherRequirements int                   `json:"otherRequirements,omitempty"`
 	API               entity.API            `json:"api,omitzero"`
-	// Providers lists a few, and OtherProviders counts the rest.
-	// Unmet lists those of Versions for which there is none.
+	// Providers lists a few providers, and OtherProviders counts the rest.
+	// Unmet lists those of Versions that have no provider.
 	Providers      []Releases `json:"providers,omitempty"`
 	OtherProviders int        `json:"otherProviders,omitempty"`
 	Unmet          []string   `json:"unmet,omitempty"`
@@ -103,11 +103,11 @@ type Fact struct {
 	Value  string `json:"value,omitempty"`
 	Limit  string `json:"limit,omitempty"`
 	Reason string `json:"reason,omitempty"`
-	// Available lists a few, and OtherAvailable counts the rest.
+	// Available lists a few alternatives, and OtherAvailable counts the rest.
 	Available      []string `json:"available,omitempty"`
 	OtherAvailable int      `json:"otherAvailable,omitempty"`
 	Elsewhere      []string `json:"elsewhere,omitempty"`
-	// NotOffered lists releases that pass the requirement but are no candidates.
+	// NotOffered lists releases that satisfy the requirement but that no channel offers.
 	NotOffered []Releases `json:"notOffered,omitempty"`
 }
 
@@ -116,6 +116,6 @@ type Releases struct {
 	Package  string   `json:"package,omitempty"`
 	Versions []string `json:"versions,omitempty"`
 	CSV      string   `json:"csv,omitempty"`
-	// Reason says why they are not offered, where they are not.
+	// Reason says why they are not offered. It is set only in [Fact.NotOffered].
 	Reason string `json:"reason,omitempty"`
 }

@@ -4,14 +4,15 @@ import (
 	"context"
 	"slices"
 
+	"github.com/opsolve/opsolve/constraints/internal/match"
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/solver"
 )
 
-// A Flaw is a defect in the data that could have changed the answer.
+// A Flaw is a defect that may have changed the answer, with where it was found.
 type Flaw struct {
 	entity.Defect
-	// Catalog and Channel say where it is. They are zero for an installed CSV.
+	// Catalog and Channel are zero for an installed CSV.
 	Catalog entity.CatalogKey
 	Channel *entity.Channel
 	// Refused reports that the defect is in a bundle, which was therefore not chosen.
@@ -21,57 +22,61 @@ type Flaw struct {
 	Tolerated bool
 }
 
-// Flaws returns the flaws that stood before what s chose. With a nil s, for a
-// problem that has no solution, it returns all that touch a Subscription.
-// The same flaw may be returned more than once.
+// Flaws returns the defects of installed CSVs, the tolerated defects of chosen
+// bundles, and the catalog defects that may have hidden a better bundle than the
+// one in s. If the problem has no solution, pass a nil s to get every defect that
+// may have hidden an option of a Subscription. A defect may be listed more than once.
 func (p *Problem) Flaws(ctx context.Context, s *Solution) ([]Flaw, error) {
-	if s != nil {
-		p = s.problem
-	} else if p.unabridged != nil { // it has run more of the CSVs' rules
-		p = p.unabridged
-	}
 	var flaws []Flaw
 	for _, it := range p.csvs {
 		for _, defect := range it.defects() {
 			flaws = append(flaws, Flaw{Defect: defect})
+		}
+		for _, defect := range it.Bundle.Tolerated {
+			flaws = append(flaws, Flaw{Defect: defect, Tolerated: true})
 		}
 	}
 	for _, d := range p.subscriptionDemands() {
 		var taken *Item
 		if s != nil {
 			i := slices.IndexFunc(d.options, s.has)
-			taken = p.items[d.options[i]]
-			flaws = p.appendRefusals(flaws, d.options[:i])
+			taken = p.item(d.options[i])
+			flaws = p.appendBundleDefects(flaws, d.options[:i])
 		}
-		flaws = appendChannelFlaws(flaws, d, taken)
+		flaws = appendChannelDefects(flaws, d, taken)
 	}
 	if s == nil {
 		return flaws, nil
 	}
 	for _, it := range s.Chosen {
+		if it.IsChange() {
+			for _, defect := range it.Bundle.Tolerated {
+				flaws = append(flaws, Flaw{Defect: defect, Catalog: it.Catalog, Channel: it.Entry.Channel, Tolerated: true})
+			}
+		}
 		for _, n := range it.needs {
 			i := slices.IndexFunc(n.options, s.has)
-			provider := p.items[n.options[i]]
-			if provider.CSV != nil || provider.demanded {
-				continue // nothing in a catalog could have come before it
+			provider := p.item(n.options[i])
+			if provider.CSV != nil || p.vars[provider.id].demanded {
+				continue // it would be the provider whatever else the catalogs offered
 			}
-			flaws = p.appendRefusals(flaws, n.options[:i])
-			missed, err := p.missedProviders(ctx, it, n.requirement, provider)
+			flaws = p.appendBundleDefects(flaws, n.options[:i])
+			hidden, err := p.hiddenProviders(ctx, it, n.requirement, provider)
 			if err != nil {
 				return nil, err
 			}
-			flaws = append(flaws, missed...)
+			flaws = append(flaws, hidden...)
 		}
 	}
 	return flaws, nil
 }
 
-// appendRefusals appends the flaw of the first bundle among options that was
-// refused. One is enough to point at the cause, however many repeat it.
-func (p *Problem) appendRefusals(flaws []Flaw, options []solver.Var) []Flaw {
+// appendBundleDefects appends, for each package among the skipped options, the
+// defect of its first defective bundle. Older releases often repeat the defect.
+func (p *Problem) appendBundleDefects(flaws []Flaw, options []solver.Var) []Flaw {
 	var last *entity.Package
 	for _, v := range options {
-		if it := p.items[v]; it.Entry != nil && it.Entry.Channel.Package != last && len(it.defects()) > 0 {
+		if it := p.item(v); it.Entry != nil && it.Entry.Channel.Package != last && len(it.defects()) > 0 {
 			last = it.Entry.Channel.Package
 			flaws = append(flaws, Flaw{Defect: it.defects()[0], Catalog: it.Catalog, Channel: it.Entry.Channel, Refused: true})
 		}
@@ -79,12 +84,12 @@ func (p *Problem) appendRefusals(flaws []Flaw, options []solver.Var) []Flaw {
 	return flaws
 }
 
-// appendChannelFlaws appends the defects without which a Subscription might
-// have had a better option than taken, which is nil if it got none.
-func appendChannelFlaws(flaws []Flaw, d demand, taken *Item) []Flaw {
+// appendChannelDefects appends the defects of a Subscription's channels that may
+// have hidden a better option than taken. taken is nil if there is no solution.
+func appendChannelDefects(flaws []Flaw, d demand, taken *Item) []Flaw {
 	for _, channel := range d.channels {
 		for _, defect := range channel.Defects {
-			if couldBeOption(channel, defect, d.subscription, taken) {
+			if mayHideOption(channel, defect, d.subscription, taken) {
 				flaws = append(flaws, Flaw{Defect: defect, Catalog: d.subscription.Catalog, Channel: channel})
 			}
 		}
@@ -95,11 +100,13 @@ func appendChannelFlaws(flaws []Flaw, d demand, taken *Item) []Flaw {
 	return flaws
 }
 
-func couldBeOption(channel *entity.Channel, defect entity.Defect, sub *Subscription, taken *Item) bool {
+// mayHideOption reports whether sub might have had a better option than taken
+// if the channel did not have the defect.
+func mayHideOption(channel *entity.Channel, defect entity.Defect, sub *Subscription, taken *Item) bool {
 	if channel.Head == nil {
 		return defect == channel.Defects[0]
 	}
-	if defect.Kind == entity.Cycle {
+	if defect.Kind == entity.Cycle { // the channel has a head, so the cycle is among skipped entries
 		return false
 	}
 	e := channel.Entry(defect.Bundle)
@@ -117,16 +124,16 @@ func couldBeOption(channel *entity.Channel, defect entity.Defect, sub *Subscript
 	if defect.Kind == entity.MissingBundle {
 		return hasEdge
 	}
-	return e.Offered && !hasEdge // the range that was ignored might have been one
+	return e.Offered && !hasEdge // the skipRange that does not parse might have been the edge
 }
 
-// missedProviders returns the defects without which a better provider than the
-// chosen one might have been offered.
-func (p *Problem) missedProviders(ctx context.Context, asker *Item, r *entity.Requirement, provider *Item) ([]Flaw, error) {
+// hiddenProviders returns the defects that may have hidden a better provider than
+// the chosen one: broken channels, and entries with no bundle.
+func (p *Problem) hiddenProviders(ctx context.Context, requirer *Item, r *entity.Requirement, provider *Item) ([]Flaw, error) {
 	var flaws []Flaw
-	for place, catalog := range p.catalogsFor(asker) {
+	for index, catalog := range p.catalogsFor(requirer) {
 		if catalog.Content != nil {
-			entries, err := indexOf(catalog.Content).passing(ctx, catalog.Content, r)
+			entries, err := match.Entries(ctx, catalog.Content, r)
 			if err != nil {
 				return nil, err
 			}
@@ -139,7 +146,7 @@ func (p *Problem) missedProviders(ctx context.Context, asker *Item, r *entity.Re
 				}
 			}
 		}
-		if place == provider.catalog {
+		if index == provider.catalog {
 			break
 		}
 	}

@@ -8,8 +8,9 @@ import (
 	"github.com/opsolve/opsolve/solver"
 )
 
-// An Item is something that can be chosen: an entry of a catalog, an installed
-// CSV, or, with neither Entry nor CSV, the stand-in for an unreadable catalog.
+// An Item is something that can be chosen: an entry of a catalog, or an
+// installed CSV. An item with neither Entry nor CSV is a stand-in, which
+// represents whatever provider an unreadable catalog might have.
 type Item struct {
 	Bundle  *entity.Bundle // nil for a stand-in
 	Entry   *entity.Entry
@@ -18,15 +19,14 @@ type Item struct {
 	// Replaces is the linked CSV that Entry is an upgrade from, if any.
 	Replaces *CSV
 
-	id       solver.Var
-	catalog  int  // place in Namespace.Catalogs; -1 for a CSV
-	examined bool // its needs and faults are known
-	chosen   bool // by the last solve
-	demanded bool // it is an option of some demand
-	outgoing bool // in a short problem, it is a CSV that a demanded entry replaces
-	bans     []solver.Rule
-	needs    []need
-	faults   []entity.Defect // in its CEL rules, which only running them shows
+	id      solver.Var
+	catalog int // index in Namespace.Catalogs; -1 for a CSV
+
+	// The rest is filled in when the item is encoded.
+	needsKnown  bool
+	needs       []need
+	ruleDefects []entity.Defect // of its CEL rules, which show only when they run
+	banRules    []solver.Rule
 }
 
 // IsChange reports whether choosing the item installs something.
@@ -37,27 +37,15 @@ func (it *Item) IsChange() bool {
 
 func (it *Item) isolated() bool { return it.CSV != nil && it.CSV.Isolated }
 
-// defects returns what is wrong with an item, as far as it has been described.
+// defects returns the defects of the item's bundle and, once it is encoded, of its CEL rules.
 func (it *Item) defects() []entity.Defect {
-	if len(it.faults) == 0 {
+	if len(it.ruleDefects) == 0 {
 		return it.Bundle.Defects
 	}
-	return slices.Concat(it.Bundle.Defects, it.faults)
+	return slices.Concat(it.Bundle.Defects, it.ruleDefects)
 }
 
-// A need is a requirement of an item, with its candidates.
-type need struct {
-	requirement *entity.Requirement
-	rule        solver.Rule
-	options     []solver.Var
-}
-
-// An entryIn is an entry under one name of its catalog, which may have several.
-type entryIn struct {
-	entry   *entity.Entry
-	catalog int
-}
-
+// compareCSVs orders CSVs as candidates: by package and name, with copies last.
 func compareCSVs(a, b *Item) int {
 	if a.CSV.Copied != b.CSV.Copied {
 		if a.CSV.Copied {
@@ -68,42 +56,67 @@ func compareCSVs(a, b *Item) int {
 	return cmp.Or(cmp.Compare(a.Bundle.Package, b.Bundle.Package), cmp.Compare(a.Bundle.Name, b.Bundle.Name))
 }
 
-func (p *Problem) newItem(it Item) *Item {
-	if len(p.spare) == 0 {
-		p.spare = make([]Item, min(max(2, len(p.items)), 256))
-	}
-	item := &p.spare[0]
-	*item, p.spare = it, p.spare[1:]
-	if item.id = solver.Var(len(p.items)); !p.short { // as the solver counts
-		p.sat.NewVar()
-	}
-	p.items = append(p.items, item)
-	return item
+// A variable records what a solver variable stands for. Most entries in a list
+// of options are never looked at, so an entry's Item is made on first use.
+type variable struct {
+	item     *Item
+	entry    *entity.Entry
+	catalog  int32
+	demanded bool // it is an option of some demand
 }
 
-func (p *Problem) entryItem(e *entity.Entry, catalog int) *Item {
-	key := entryIn{e, catalog}
-	it := p.itemOfEntry[key]
-	if it == nil {
-		it = p.newItem(Item{Bundle: e.Bundle, Entry: e, Catalog: p.ns.Catalogs[catalog].Key, catalog: catalog})
-		p.itemOfEntry[key] = it
+// An entryKey identifies an entry's variable. The entry alone does not, since
+// several CatalogSources can share one catalog.
+type entryKey struct {
+	entry   *entity.Entry
+	catalog int
+}
+
+// entryVar returns the variable of an entry, which it creates on first use.
+func (p *Problem) entryVar(e *entity.Entry, catalog int) solver.Var {
+	v, ok := p.entryVars[entryKey{e, catalog}]
+	if !ok {
+		v = p.sat.NewVar()
+		p.vars = append(p.vars, variable{entry: e, catalog: int32(catalog)})
+		p.entryVars[entryKey{e, catalog}] = v
 	}
+	return v
+}
+
+// addItem gives a CSV or a stand-in its variable.
+func (p *Problem) addItem(it *Item) *Item {
+	it.id = p.sat.NewVar()
+	p.vars = append(p.vars, variable{item: it})
 	return it
 }
 
+// csvItem returns the item of a CSV, which it creates on first use.
 func (p *Problem) csvItem(csv *CSV) *Item {
-	it := p.itemOfCSV[csv]
+	it := p.csvItems[csv]
 	if it == nil {
-		it = p.newItem(Item{Bundle: csv.Bundle, CSV: csv, catalog: -1})
-		p.itemOfCSV[csv] = it
+		it = p.addItem(&Item{Bundle: csv.Bundle, CSV: csv, catalog: -1})
+		p.csvItems[csv] = it
 	}
 	return it
 }
 
-func (p *Problem) itemsOf(vars []solver.Var) []*Item {
+// item returns the item that v stands for.
+func (p *Problem) item(v solver.Var) *Item {
+	s := &p.vars[v]
+	if s.item == nil {
+		s.item = &Item{Bundle: s.entry.Bundle, Entry: s.entry, Catalog: p.ns.Catalogs[s.catalog].Key, id: v, catalog: int(s.catalog)}
+	}
+	return s.item
+}
+
+func (p *Problem) items(vars []solver.Var) []*Item {
 	items := make([]*Item, len(vars))
 	for i, v := range vars {
-		items[i] = p.items[v]
+		items[i] = p.item(v)
 	}
 	return items
+}
+
+func (p *Problem) isCSV(v solver.Var) bool {
+	return p.vars[v].entry == nil && p.vars[v].item.CSV != nil
 }

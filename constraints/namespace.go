@@ -1,11 +1,3 @@
-// Package constraints states OLM's rules, and our policies, as solver rules.
-// Each rule carries the [Fact] that explains it.
-//
-// It is the layer below package resolver, and knows no Kubernetes type. Most
-// programs need only its facts, which they find in the resolver's results.
-//
-// A bundle becomes clauses only when the solver reaches it, so a resolution
-// costs what it touches, whatever the size of the catalogs.
 package constraints
 
 import (
@@ -25,7 +17,7 @@ type Namespace struct {
 	CSVs   []*CSV
 	Policy Policy
 
-	// GlobalNamespaces and ExcludesGlobal only serve to say why a catalog is not visible.
+	// GlobalNamespaces and ExcludesGlobal are used only to explain why a catalog is not visible.
 	GlobalNamespaces []string
 	ExcludesGlobal   bool
 }
@@ -33,8 +25,8 @@ type Namespace struct {
 // A Catalog is a catalog under its name.
 type Catalog struct {
 	Key entity.CatalogKey
-	// Content is nil if the catalog cannot be read. It then counts as offering
-	// a stand-in provider for every requirement.
+	// Content is nil if the catalog cannot be read. It is then assumed to have
+	// a provider for every requirement, which a stand-in [Item] represents.
 	Content *entity.Catalog
 }
 
@@ -48,16 +40,18 @@ type Subscription struct {
 	CSV         *CSV // the one of Namespace.CSVs that it links, or nil
 }
 
-// A CSV is an installed operator. With no flag set it is chosen only where a
-// Subscription or a requirement takes it.
+// A CSV is an installed operator. If none of its flags is set, it stays only if a
+// Subscription keeps it or a requirement needs it.
 type CSV struct {
 	Bundle *entity.Bundle
 	// Unlinked CSVs must stay.
 	Unlinked bool
-	// Isolated CSVs must stay and hold their package and APIs, but keep only the
-	// requirements that installed CSVs meet, and may clash with one another.
+	// Isolated CSVs must stay, and no other item may have their package or APIs.
+	// They keep only the requirements that installed CSVs meet, and may clash
+	// with one another.
 	Isolated bool
-	// Copied CSVs may provide, after the others. Their requirements are not followed.
+	// Copied CSVs can meet a requirement, but are preferred less than other CSVs.
+	// Their own requirements are ignored.
 	Copied bool
 
 	// ReplacedBy and ReplacementPhase describe the CSV that is replacing this one.
@@ -65,7 +59,7 @@ type CSV struct {
 	ReplacementPhase string
 }
 
-// A Policy restricts new bundles, never what is installed. The zero Policy allows all.
+// A Policy restricts new bundles, never what is installed. The zero Policy allows everything.
 type Policy struct {
 	Pin    map[string]entity.Range // by package
 	Deny   []string

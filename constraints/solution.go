@@ -17,16 +17,16 @@ type Solution struct {
 	Chosen []*Item
 
 	problem *Problem
-	solved  *solver.Solution // nil for a short problem
+	solved  *solver.Solution
 }
 
-func (s *Solution) has(v solver.Var) bool { return s.problem.items[v].chosen }
+func (s *Solution) has(v solver.Var) bool { return s.solved.Has(v) }
 
-// Option returns what a Subscription takes, and the items that it would rather have had.
+// Option returns what a Subscription takes, and its more preferred options.
 func (s *Solution) Option(subscription int) (taken *Item, better []*Item) {
 	options := s.problem.subscriptionDemands()[subscription].options
 	i := slices.IndexFunc(options, s.has)
-	return s.problem.items[options[i]], s.problem.itemsOf(options[:i])
+	return s.problem.item(options[i]), s.problem.items(options[:i])
 }
 
 // Channels returns the channels that a Subscription reads, the most preferred first.
@@ -46,16 +46,17 @@ func (s *Solution) Providers(it *Item) iter.Seq2[*entity.Requirement, *Item] {
 	}
 }
 
+// provider returns the first chosen candidate of a need, or nil.
 func (s *Solution) provider(n need) *Item {
 	if i := slices.IndexFunc(n.options, s.has); i >= 0 {
-		return s.problem.items[n.options[i]]
+		return s.problem.item(n.options[i])
 	}
 	return nil
 }
 
-// PassedOver says why a Subscription could take none of its better options.
+// PassedOver says why a Subscription could take none of its more preferred options.
 // The first fact is the Subscription's, with just those options.
-// There are no facts if it has its best option.
+// There are no facts if it got its first choice.
 func (s *Solution) PassedOver(ctx context.Context, subscription int) ([]Fact, error) {
 	p := s.problem
 	d := p.subscriptionDemands()[subscription]
@@ -63,7 +64,7 @@ func (s *Solution) PassedOver(ctx context.Context, subscription int) ([]Fact, er
 	if taken == 0 {
 		return nil, nil
 	}
-	p.solver(ctx)
+	p.encodeUnder(ctx)
 	conflict, ok, err := s.solved.PassedOver(ctx, d.rule)
 	if err != nil || !ok {
 		return nil, err

@@ -7,83 +7,92 @@ import (
 	"github.com/opsolve/opsolve/solver"
 )
 
-// Together yields pairs of changes of which one cannot be made without the
-// other: the namespace would break a rule in between.
+// Together yields pairs of changes that must be made together, because making
+// only one of them would leave the namespace breaking a rule.
 func (s *Solution) Together(ctx context.Context, yield func(a, b *Item)) error {
 	p := s.problem
-	successor := map[solver.Var]*Item{} // by the CSV that it replaces
+	upgradeOf := map[solver.Var]*Item{} // by the variable of the CSV that it replaces
 	for _, it := range s.Chosen {
 		if it.IsChange() && it.Replaces != nil {
 			old := p.csvItem(it.Replaces)
-			if err := p.findCandidates(ctx, old); err != nil {
+			if err := p.findNeeds(ctx, old); err != nil {
 				return err
 			}
-			successor[old.id] = it
+			upgradeOf[old.id] = it
 		}
 	}
 
 	for _, it := range s.Chosen {
 		for _, n := range it.needs {
-			s.togetherToMeet(it, n, successor, yield)
+			s.pairWithProvider(it, n, upgradeOf, yield)
 		}
 		if !it.IsChange() || it.Replaces == nil {
 			continue
 		}
-		// Until it is replaced, the old CSV needs whatever the other upgrades take away.
+		// Until it is replaced, the old CSV still needs the providers that other upgrades remove.
 		for _, n := range p.csvItem(it.Replaces).needs {
 			for _, v := range n.options {
-				if upgrade := successor[v]; upgrade != nil && !s.unaffected(n, successor) {
+				if upgrade := upgradeOf[v]; upgrade != nil && !s.metThroughout(n, upgradeOf) {
 					yield(it, upgrade)
 				}
 			}
 		}
 	}
-	s.togetherToHandOver(successor, yield)
+	s.pairHandovers(upgradeOf, yield)
 	return nil
 }
 
-// unaffected reports whether a need is met whichever changes are made: by a CSV
+// metThroughout reports whether a need is met whichever changes are made: by a CSV
 // that stays, or by a CSV and by its upgrade too.
-func (s *Solution) unaffected(n need, successor map[solver.Var]*Item) bool {
+func (s *Solution) metThroughout(n need, upgradeOf map[solver.Var]*Item) bool {
 	return slices.ContainsFunc(n.options, func(v solver.Var) bool {
-		if upgrade := successor[v]; upgrade != nil {
+		if upgrade := upgradeOf[v]; upgrade != nil {
 			return slices.Contains(n.options, upgrade.id)
 		}
-		return s.has(v) && !s.problem.items[v].IsChange()
+		return s.has(v) && !s.problem.item(v).IsChange()
 	})
 }
 
-// togetherToMeet ties a new provider to the change that needs it, and to the
-// upgrades that take the old provider away.
-func (s *Solution) togetherToMeet(it *Item, n need, successor map[solver.Var]*Item, yield func(a, b *Item)) {
+// pairWithProvider pairs the new provider of a need with the change that has
+// the need, and with the upgrades that remove the old provider.
+func (s *Solution) pairWithProvider(it *Item, n need, upgradeOf map[solver.Var]*Item, yield func(a, b *Item)) {
 	provider := s.provider(n)
-	if !provider.IsChange() || s.unaffected(n, successor) {
+	if !provider.IsChange() || s.metThroughout(n, upgradeOf) {
 		return
 	}
 	if it.IsChange() {
 		yield(it, provider)
 	}
 	for _, v := range n.options {
-		if upgrade := successor[v]; upgrade != nil {
+		if upgrade := upgradeOf[v]; upgrade != nil {
 			yield(upgrade, provider)
 		}
 	}
 }
 
-// togetherToHandOver ties a change to the upgrade that frees its package or one of its APIs.
-func (s *Solution) togetherToHandOver(successor map[solver.Var]*Item, yield func(a, b *Item)) {
-	if len(successor) == 0 {
+// pairHandovers pairs each change with the upgrade that frees its package or one
+// of its APIs. If an API moves from operator a to operator b, a must upgrade too.
+func (s *Solution) pairHandovers(upgradeOf map[solver.Var]*Item, yield func(a, b *Item)) {
+	if len(upgradeOf) == 0 {
 		return
 	}
-	claimants := slices.DeleteFunc(slices.Clone(s.Chosen), func(it *Item) bool { return !it.IsChange() })
-	for _, change := range claimants {
-		if change.Replaces != nil {
-			claimants = append(claimants, s.problem.csvItem(change.Replaces))
+	p := s.problem
+	newHolder := map[solver.Rule]*Item{} // by the rule of a package or an API
+	for _, it := range s.Chosen {
+		if it.IsChange() {
+			for group := range p.groupsOf(it) {
+				newHolder[group] = it
+			}
 		}
 	}
-	for change, old := range rivals(claimants) {
-		if change.Entry != nil {
-			yield(change, successor[old.id]) // no two changes are rivals
+	for _, it := range s.Chosen {
+		if !it.IsChange() || it.Replaces == nil {
+			continue
+		}
+		for group := range p.groupsOf(p.csvItem(it.Replaces)) {
+			if change := newHolder[group]; change != nil {
+				yield(change, it)
+			}
 		}
 	}
 }

@@ -1,51 +1,51 @@
-package constraints
+package match
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"sync"
 
 	"github.com/blang/semver/v4"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
-	"github.com/google/cel-go/interpreter"
 
 	"github.com/opsolve/opsolve/entity"
 )
 
 // Limits on CEL. Costs are in CEL's own units, which do not depend on the
-// machine. A usual rule costs about ten for each property of a bundle.
+// machine. A typical rule costs about ten for each property of a bundle.
 const (
 	maxCostPerBundle     = 200_000
-	maxCostPerScan       = 2_000_000 // and scanCostPerBundle for each bundle in the scan
+	maxCostPerScan       = 2_000_000 // plus scanCostPerBundle for each bundle in the scan
 	scanCostPerBundle    = 500
 	maxRuleTextPerBundle = 16 << 10
 )
 
-// A ruleError refuses the bundle that has the rule.
-type ruleError struct{ rule, fault string }
+// A RuleError reports a CEL rule that does not compile or exceeds a limit.
+// The bundle that declares the rule is never chosen.
+type RuleError struct{ rule, problem string }
 
-func (e *ruleError) Error() string { return fmt.Sprintf("CEL rule %#.120q %s", e.rule, e.fault) }
+func (e *RuleError) Error() string { return fmt.Sprintf("CEL rule %#.120q %s", e.rule, e.problem) }
 
-// A program is a compiled rule, or why there is none.
+// A program is a compiled rule, or the error from compiling it.
 type program struct {
 	cel.Program
 	err error
 }
 
+// celEnvironment declares what a rule can use, with the same types as OLM. They
+// are Any and not Dyn, so that a rule that does not compile in OLM, such as one
+// that calls exists on a property's value, does not compile here either.
 var celEnvironment = sync.OnceValues(func() (*cel.Env, error) {
 	return cel.NewEnv(
-		cel.Variable("properties", cel.ListType(cel.MapType(cel.StringType, cel.DynType))),
-		cel.Function("semver_compare", cel.Overload("semver_compare_dyn_dyn",
-			[]*cel.Type{cel.DynType, cel.DynType}, cel.IntType, cel.BinaryBinding(compareVersions))),
+		cel.Variable("properties", cel.ListType(cel.MapType(cel.StringType, cel.AnyType))),
+		cel.Function("semver_compare", cel.Overload("semver_compare_any_any",
+			[]*cel.Type{cel.AnyType, cel.AnyType}, cel.IntType, cel.BinaryBinding(compareVersions))),
 	)
 })
 
-// compareVersions is as tolerant as OLM's: it takes "v1.2", and numbers.
+// compareVersions implements semver_compare. Like OLM's, it accepts "v1.2" and numbers.
 func compareVersions(a, b ref.Val) ref.Val {
 	left, leftErr := semver.ParseTolerant(fmt.Sprint(a.Value()))
 	right, rightErr := semver.ParseTolerant(fmt.Sprint(b.Value()))
@@ -62,14 +62,14 @@ func compile(rule string) program {
 	}
 	ast, issues := env.Compile(rule)
 	if errs := issues.Errors(); len(errs) > 0 {
-		return program{err: &ruleError{rule, fmt.Sprintf("does not compile: %.200s", errs[0].Message)}}
+		return program{err: &RuleError{rule, fmt.Sprintf("does not compile: %.200s", errs[0].Message)}}
 	}
 	if !ast.OutputType().IsExactType(cel.BoolType) {
-		return program{err: &ruleError{rule, "is not of type bool"}}
+		return program{err: &RuleError{rule, "is not of type bool"}}
 	}
 	compiled, err := env.Program(ast, cel.CostLimit(maxCostPerBundle), cel.InterruptCheckFrequency(256))
 	if err != nil {
-		return program{err: &ruleError{rule, fmt.Sprintf("does not compile: %.200s", err)}}
+		return program{err: &RuleError{rule, fmt.Sprintf("does not compile: %.200s", err)}}
 	}
 	return program{Program: compiled}
 }
@@ -85,71 +85,18 @@ func rulesIn(r *entity.Requirement, rules []string) []string {
 	return rules
 }
 
-// A test tries one requirement on a number of bundles, within a budget.
-// Once err is set, its verdicts mean nothing.
-type test struct {
-	ctx         context.Context
-	requirement *entity.Requirement
-	programs    map[string]program
-	budget      uint64
-	spent       uint64
-	err         error
-}
+// A TextBudget limits the total length of one bundle's CEL rules, and so the
+// time spent compiling them. The zero TextBudget is unspent.
+type TextBudget struct{ spent int }
 
-func (x *index) newTest(ctx context.Context, r *entity.Requirement, bundles int) (test, error) {
-	t := test{ctx: ctx, requirement: r, budget: maxCostPerScan + scanCostPerBundle*uint64(bundles)}
-	for _, rule := range rulesIn(r, nil) {
-		if err := ctx.Err(); err != nil {
-			return test{}, err
-		}
-		compiled, ok := x.programs.get(rule)
-		if !ok {
-			const bytesPerCharacter = 200
-			compiled = compile(rule)
-			x.programs.put(rule, compiled, bytesPerCharacter*len(rule))
-		}
-		if compiled.err != nil {
-			return test{}, compiled.err
-		}
-		if t.programs == nil {
-			t.programs = map[string]program{}
-		}
-		t.programs[rule] = compiled
+// Spend counts the rules in r. It returns a *RuleError if they exceed the budget.
+func (b *TextBudget) Spend(r *entity.Requirement) error {
+	rules := rulesIn(r, nil)
+	for _, rule := range rules {
+		b.spent += len(rule)
 	}
-	return t, nil
-}
-
-func (t *test) passes(b *entity.Bundle) bool { return t.requirement.Passes(b, t.evaluate) }
-
-// evaluate runs a rule. An error in the rule, such as a missing key, is false.
-func (t *test) evaluate(rule string, b *entity.Bundle) bool {
-	if t.err != nil {
-		return false
+	if len(rules) > 0 && b.spent > maxRuleTextPerBundle {
+		return &RuleError{rules[0], fmt.Sprintf("makes the bundle's rules exceed the limit of %d bytes in all", maxRuleTextPerBundle)}
 	}
-	verdict, details, err := t.programs[rule].ContextEval(t.ctx, map[string]any{"properties": celProperties(b)})
-	if cost := details.ActualCost(); cost != nil {
-		t.spent += *cost
-	}
-	stopped, _ := errors.AsType[interpreter.EvalCancelledError](err)
-	switch {
-	case t.ctx.Err() != nil:
-		t.err = t.ctx.Err()
-	case stopped.Cause == interpreter.CostLimitExceeded:
-		t.err = &ruleError{rule, fmt.Sprintf("passes the cost limit of %d for one bundle", maxCostPerBundle)}
-	case t.spent > t.budget:
-		t.err = &ruleError{rule, fmt.Sprintf("passes the cost limit of %d for one catalog", t.budget)}
-	}
-	return err == nil && verdict == types.True
-}
-
-// celProperties returns a bundle's properties as a rule sees them.
-func celProperties(b *entity.Bundle) []map[string]any {
-	properties := make([]map[string]any, 0, len(b.Properties))
-	for _, property := range b.Properties {
-		var value any
-		if json.Unmarshal(property.Value, &value, jsontext.AllowDuplicateNames(true)) == nil {
-			properties = append(properties, map[string]any{"type": property.Type, "value": value})
-		}
-	}
-	return properties
+	return nil
 }

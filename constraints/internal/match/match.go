@@ -1,113 +1,97 @@
-package constraints
+// Package match finds the bundles that satisfy a requirement. It runs CEL rules
+// within cost limits, and caches its results with the catalog that they came
+// from, so each catalog is scanned once for each requirement.
+//
+// Its functions are safe for concurrent use.
+package match
 
 import (
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 
 	"github.com/opsolve/opsolve/entity"
 )
 
-// An index remembers what is costly to work out from one catalog. It is safe
-// for concurrent use, bounded, and dropped with its catalog.
+// An index holds what is cached for one catalog. It is bounded in size, and
+// freed with its catalog.
 type index struct {
-	matches  memo[match]    // by requirement
-	programs memo[program]  // by CEL rule
-	alike    memo[[]string] // package names, by a name that is absent
+	results         memo[result]   // by requirement
+	programs        memo[program]  // by CEL rule
+	similarPackages memo[[]string] // by the name that was not found
 
-	scanOnce sync.Once
-	scanning chan struct{} // held during a scan with CEL, so that it is done once
+	scanLockOnce sync.Once
+	scanLock     chan struct{} // a mutex that a waiter can give up on
 
-	kindsOnce sync.Once
-	byKind    map[string][]entity.API
+	byKindOnce sync.Once
+	byKind     map[string][]entity.API // by lower-case kind
 }
 
-// A match is the entries that pass a requirement, or why it cannot be tested.
-type match struct {
+// A result is the entries that satisfy a requirement, or a *RuleError.
+type result struct {
 	entries []*entity.Entry
 	err     error
 }
 
 func indexOf(c *entity.Catalog) *index { return entity.Derived[index](c) }
 
-// passing returns the entries of c that pass r, offered or not, the best first.
-// The error is a *ruleError or that of ctx.
-func (x *index) passing(ctx context.Context, c *entity.Catalog, r *entity.Requirement) ([]*entity.Entry, error) {
+// Entries returns the entries of c that satisfy r, offered or not, the most
+// preferred first. The caller must not modify the slice. The error is a
+// *RuleError or that of ctx.
+func Entries(ctx context.Context, c *entity.Catalog, r *entity.Requirement) ([]*entity.Entry, error) {
 	if r.Kind == entity.RequireAPI || r.Kind == entity.RequireLabel {
-		return c.Shortlist(r), nil
+		return c.Shortlist(r), nil // the catalog has an exact index for these
 	}
-	if m, ok := x.matches.get(r.String()); ok {
-		return m.entries, m.err
+	x := indexOf(c)
+	if cached, ok := x.results.get(r.String()); ok {
+		return cached.entries, cached.err
 	}
 	if len(rulesIn(r, nil)) > 0 {
-		x.scanOnce.Do(func() { x.scanning = make(chan struct{}, 1) })
+		// Running CEL is slow, so concurrent callers wait for one scan and share it.
+		x.scanLockOnce.Do(func() { x.scanLock = make(chan struct{}, 1) })
 		select {
-		case x.scanning <- struct{}{}:
-			defer func() { <-x.scanning }()
+		case x.scanLock <- struct{}{}:
+			defer func() { <-x.scanLock }()
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
-		if m, ok := x.matches.get(r.String()); ok {
-			return m.entries, m.err
+		if cached, ok := x.results.get(r.String()); ok {
+			return cached.entries, cached.err
 		}
 	}
 
-	entries, err := x.scan(ctx, c.Shortlist(r), r)
-	if _, badRule := errors.AsType[*ruleError](err); err == nil || badRule {
-		x.matches.put(r.String(), match{entries, err}, 8*len(entries))
+	entries, err := scan(ctx, c, r)
+	if _, badRule := errors.AsType[*RuleError](err); err == nil || badRule {
+		const bytesPerEntry = 8
+		x.results.put(r.String(), result{entries, err}, bytesPerEntry*len(entries))
 	}
 	return entries, err
 }
 
-func (x *index) scan(ctx context.Context, shortlist []*entity.Entry, r *entity.Requirement) ([]*entity.Entry, error) {
+// scan tests r on each entry of the catalog's shortlist.
+func scan(ctx context.Context, c *entity.Catalog, r *entity.Requirement) ([]*entity.Entry, error) {
+	shortlist := c.Shortlist(r)
 	if r.Kind == entity.RequirePackage {
-		return shortlist, nil
+		return shortlist, nil // it is exact
 	}
-	test, err := x.newTest(ctx, r, len(shortlist))
+	tester, err := NewTester(ctx, c, r, len(shortlist))
 	if err != nil {
 		return nil, err
 	}
 	var entries []*entity.Entry
-	verdicts := map[*entity.Bundle]bool{} // a bundle is often in several channels
+	tested := map[*entity.Bundle]bool{} // a bundle is often in several channels
 	for _, e := range shortlist {
-		passes, seen := verdicts[e.Bundle]
+		satisfies, seen := tested[e.Bundle]
 		if !seen {
-			passes = test.passes(e.Bundle)
-			verdicts[e.Bundle] = passes
+			satisfies = tester.Satisfies(e.Bundle)
+			tested[e.Bundle] = satisfies
 		}
-		if test.err != nil {
-			return nil, test.err
+		if err := tester.Err(); err != nil {
+			return nil, err
 		}
-		if passes {
+		if satisfies {
 			entries = append(entries, e)
 		}
 	}
 	return entries, nil
-}
-
-// memoBytes is roughly the most that one memo holds.
-const memoBytes = 16 << 20
-
-// A memo is a map for results that can be computed again. It forgets all when
-// it is full: real catalogs never fill it, and reads then need no lock.
-type memo[V any] struct {
-	values sync.Map
-	bytes  atomic.Int64
-}
-
-func (m *memo[V]) get(key string) (V, bool) {
-	value, ok := m.values.Load(key)
-	v, _ := value.(V)
-	return v, ok
-}
-
-func (m *memo[V]) put(key string, v V, bytes int) {
-	const overhead = 128
-	size := int64(overhead + len(key) + bytes)
-	if m.bytes.Add(size) > memoBytes {
-		m.values.Clear()
-		m.bytes.Store(size)
-	}
-	m.values.Store(key, v)
 }

@@ -1,8 +1,7 @@
-package constraints
+package match
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 	"sync"
 	"testing"
@@ -19,7 +18,7 @@ func oakCatalog(n int) *entity.Catalog {
 	for i := 1; i <= n; i++ {
 		spec.Channels[0].Entries = append(spec.Channels[0].Entries, entity.EntrySpec{Name: strconv.Itoa(i), Replaces: strconv.Itoa(i - 1)})
 		spec.Bundles = append(spec.Bundles, entity.BundleSpec{Package: "oak", Name: strconv.Itoa(i), Properties: []entity.Property{
-			{Type: entity.PropertyPackage, Value: fmt.Appendf(nil, `{"packageName":"oak","version":"%d.0.0"}`, i)},
+			entity.PackageProperty("oak", strconv.Itoa(i)+".0.0"),
 		}})
 	}
 	return entity.NewCatalog(spec)
@@ -36,7 +35,7 @@ func TestACatalogIsScannedOnce(t *testing.T) {
 	for i := range results {
 		scans.Go(func() {
 			var err error
-			results[i], err = indexOf(c).passing(t.Context(), c, celRule(`semver_compare(properties[0].value.version, 48) > 0`))
+			results[i], err = Entries(t.Context(), c, celRule(`semver_compare(properties[0].value.version, 48) > 0`))
 			assert.NoError(t, err)
 		})
 	}
@@ -51,10 +50,10 @@ func TestACancelledScanIsNotRemembered(t *testing.T) {
 	c := oakCatalog(3)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := indexOf(c).passing(ctx, c, celRule("true"))
+	_, err := Entries(ctx, c, celRule("true"))
 	require.ErrorIs(t, err, context.Canceled)
 
-	entries, err := indexOf(c).passing(t.Context(), c, celRule("true"))
+	entries, err := Entries(t.Context(), c, celRule("true"))
 	require.NoError(t, err)
 	assert.Len(t, entries, 3)
 }
@@ -64,10 +63,28 @@ func TestARuleCanBeTooCostlyForACatalog(t *testing.T) {
 	rule := celRule(tenfold + tenfold + tenfold + tenfold + "true))))")
 	for releases, want := range map[int]string{2: "", 200: "for one catalog"} {
 		c := oakCatalog(releases)
-		if _, err := indexOf(c).passing(t.Context(), c, rule); want == "" {
+		if _, err := Entries(t.Context(), c, rule); want == "" {
 			require.NoError(t, err)
 		} else {
 			require.ErrorContains(t, err, want)
+		}
+	}
+}
+
+func TestRulesCompileAsInOLM(t *testing.T) {
+	for rule, compiles := range map[string]bool{
+		`properties.exists(p, p.type == "olm.package" && p.value.packageName == "oak")`:           true,
+		`properties.exists(p, semver_compare(p.value.version, "1.0") == 0)`:                       true,
+		`properties.exists(p, p.type == "olm.package" && dyn(p.value).exists(k, k == "version"))`: true,
+		`properties.exists(p, p.type == "tiers" && p.value.exists(t, t == "gold"))`:               false,
+		`properties[0].value`: false,
+	} {
+		entries, err := Entries(t.Context(), oakCatalog(1), celRule(rule))
+		if compiles {
+			require.NoError(t, err, rule)
+			assert.Len(t, entries, 1, rule)
+		} else {
+			assert.ErrorAs(t, err, new(*RuleError), rule)
 		}
 	}
 }
