@@ -2,39 +2,80 @@ package manifest
 
 import (
 	"cmp"
-	"context"
-	"errors"
+	"crypto/sha256"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
+	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/opsolve/opsolve/internal/document"
-	"github.com/opsolve/opsolve/internal/kubeobject"
 	"github.com/opsolve/opsolve/internal/printable"
 )
 
-// content is what one file holds.
-type content struct {
-	file      document.File
-	namespace string // for objects that name none
+// A source is a file, and what is known about where it is from.
+type source struct {
+	document.File
+	origin    origin
+	inArchive bool
+}
 
-	seen     int // documents and items, of any kind
-	items    []item
-	patches  []string // the absolute paths of the files that it names as patches
-	warnings []string
+// An origin says who wrote a file, which decides how strictly it is read.
+type origin int
+
+const (
+	// fromUser is a file that the user can correct, so what is ambiguous is an error.
+	fromUser origin = iota
+	// fromGather and fromServer are records of a cluster. They may hold an
+	// object twice, as it was at two moments.
+	fromGather
+	fromServer
+)
+
+// content is what one file, or a part of one, holds.
+type content struct {
+	source source
+
+	items       []item
+	patches     []string // the absolute paths of the files that it names as patches
+	warnings    []string
+	unread      []Unread
+	collectedAt time.Time
+
+	documents int   // and list items, of any kind
+	keptBytes int64 // the size of items as JSON
+}
+
+// maxKeptBytes bounds memory, as a small compressed file can hold very many objects.
+const maxKeptBytes = 2 << 30
+
+var errTooMuchKept = fmt.Errorf("its objects exceed the limit of %d GiB", maxKeptBytes>>30)
+
+// include adds a part of the same file.
+func (c *content) include(part *content) {
+	c.items = append(c.items, part.items...)
+	c.patches = append(c.patches, part.patches...)
+	c.warnings = append(c.warnings, part.warnings...)
+	c.unread = append(c.unread, part.unread...)
+	c.documents += part.documents
+	c.keptBytes += part.keptBytes
+}
+
+func (c *content) warnf(format string, args ...any) {
+	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
 }
 
 // An item is an object of one of our kinds, and where it came from.
 type item struct {
 	object
-	kind  string
-	place string
-	text  []byte // as it was read
-	fault error  // about the first field that did not fit
+	kind   string
+	place  Place
+	origin origin
+	digest [sha256.Size]byte // of its JSON, to put namesakes in an order that the input does not decide
+
+	defect        error    // about the first field that did not fit
+	unknownFields []string // of a Subscription's spec
+	isStub        bool
 }
 
 // String names the object: Subscription demo/etcd.
@@ -43,110 +84,10 @@ func (it item) String() string {
 	return it.kind + " " + printable.Line(printable.Clip(name, 400))
 }
 
-func readFile(ctx context.Context, f document.File, namespace string) (*content, error) {
-	c := &content{file: f, namespace: namespace}
-	for d, err := range f.Documents(ctx) {
-		if syntax, ok := errors.AsType[*document.SyntaxError](err); ok && f.InFolder() && (syntax.Template || inChart(f.Name)) {
-			return &content{warnings: []string{f.Name + ": passed over, since it is a template: render it first"}}, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		if !d.IsObject() && !d.IsList() {
-			if !f.InFolder() {
-				return nil, fmt.Errorf("%s: not a YAML or JSON object: %.60q", d.Place(), d.Text())
-			}
-			c.warnf("%s: passed over, since it is not a YAML or JSON object", d.Place())
-		}
-		if err := c.add(ctx, d, schema.GroupVersionKind{}, 0); err != nil {
-			return nil, err
-		}
-	}
-	return c, nil
+func (it item) ref() Ref { return Ref{Kind: it.kind, Namespace: it.GetNamespace(), Name: it.GetName()} }
+
+func (it item) key() types.NamespacedName {
+	return types.NamespacedName{Namespace: it.GetNamespace(), Name: it.GetName()}
 }
 
-// inChart reports whether a file is among the templates of a Helm chart.
-func inChart(file string) bool {
-	for dir := filepath.Dir(absolute(file)); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if filepath.Base(dir) == "templates" {
-			_, err := os.Stat(filepath.Join(dir, "..", "Chart.yaml"))
-			return err == nil
-		}
-	}
-	return false
-}
-
-// maxListDepth bounds the work, since each level reads all the levels below it.
-const maxListDepth = 8
-
-// add takes a document, or the items of one that is a list. Items that do not
-// say what they are have the implied type, as in a SubscriptionList.
-func (c *content) add(ctx context.Context, d document.Document, implied schema.GroupVersionKind, depth int) error {
-	gvk := schema.FromAPIVersionAndKind(
-		cmp.Or(d.Field("apiVersion").Text(), implied.GroupVersion().String()),
-		cmp.Or(d.Field("kind").Text(), implied.Kind))
-	list, isList, err := listIn(d, gvk)
-	c.seen++
-	switch {
-	case err != nil || ctx.Err() != nil:
-		return fmt.Errorf("%s: %w", d.Place(), cmp.Or(err, ctx.Err()))
-	case c.seen > document.MaxPerFile:
-		return fmt.Errorf("%s: %w", d.Place(), document.ErrTooMany)
-	case !isList:
-		return c.addObject(d, gvk)
-	case depth == maxListDepth:
-		return fmt.Errorf("%s: lists are nested past the limit of %d levels", d.Place(), maxListDepth)
-	}
-	for item := range list.Items() {
-		if err := c.add(ctx, item, gvk.GroupVersion().WithKind(strings.TrimSuffix(gvk.Kind, "List")), depth+1); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// listIn returns the items of a List, or d itself if it is a bare list.
-func listIn(d document.Document, gvk schema.GroupVersionKind) (list document.Document, isList bool, err error) {
-	whole := strings.HasSuffix(gvk.Kind, "List")
-	if !d.IsObject() || !whole && !slices.Contains([]string{"", "L", "Li", "Lis"}, gvk.Kind) {
-		return d, d.IsList(), nil
-	}
-	list = d.Field("items")
-	switch {
-	case !whole && list.JSON != nil && gvk.Version != "":
-		// kubectl prints the kind after the items, so its lack is the one trace of a cut.
-		err = errors.New("a list of items has no whole kind: is the file cut off?")
-	case gvk.Kind == "List" && (list.IsObject() || list.Text() != ""):
-		err = errors.New(`field "items" of a List must be a list`)
-	}
-	return list, whole || list.IsList(), err
-}
-
-func (c *content) addObject(d document.Document, gvk schema.GroupVersionKind) error {
-	k, known := kinds[gvk.Kind]
-	switch {
-	case isKustomization(c.file.Name, gvk):
-		c.patches = append(c.patches, patchesOf(d)...)
-	case known && gvk.Version != "" && k.isIn(gvk.Group):
-		if err := kubeobject.CheckSize(d); err != nil {
-			return fmt.Errorf("%s: %w", d.Place(), err)
-		}
-		value, fault := k.decode(d)
-		value.GetObjectKind().SetGroupVersionKind(gvk)
-		if k.namespaced {
-			value.SetNamespace(cmp.Or(value.GetNamespace(), c.namespace))
-		} else {
-			value.SetNamespace("")
-		}
-		c.items = append(c.items, item{object: value, kind: gvk.Kind, place: d.Place(), text: d.JSON, fault: fault})
-	case known && k.group == olmGroup && gvk.Group == "":
-		c.warnf("%s: a %s is passed over, since its apiVersion is not of the form %s/VERSION", d.Place(), gvk.Kind, olmGroup)
-	case !known && gvk.Group == olmGroup && !slices.Contains(skippedOLMKinds, gvk.Kind):
-		c.warnf("%s: an object is passed over, since %s has no kind %.100q", d.Place(), olmGroup, gvk.Kind)
-	}
-	return nil
-}
-
-func (c *content) warnf(format string, args ...any) {
-	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
-}
+func (it item) isOLM() bool { return kinds[it.kind].group == olmGroup }

@@ -32,6 +32,8 @@ type kind struct {
 	namespaced bool
 	// oftenPartial means that files usually hold only some objects of the kind.
 	oftenPartial bool
+	// isWorkload means that the kind is read only as evidence of what runs in a cluster.
+	isWorkload bool
 	storage
 }
 
@@ -59,11 +61,11 @@ var kinds = map[string]kind{
 	"Namespace":      {storage: listAt(func(o *Objects) *[]*corev1.Namespace { return &o.Namespaces })},
 	"ConfigMap":      {namespaced: true, storage: listAt(func(o *Objects) *[]*corev1.ConfigMap { return &o.ConfigMaps })},
 	"ServiceAccount": {namespaced: true, oftenPartial: true, storage: listAt(func(o *Objects) *[]*corev1.ServiceAccount { return &o.ServiceAccounts })},
-	"Service":        {namespaced: true, oftenPartial: true, storage: listAt(func(o *Objects) *[]*corev1.Service { return &o.Services })},
-	"Pod":            {namespaced: true, oftenPartial: true, storage: listAt(func(o *Objects) *[]*corev1.Pod { return &o.Pods })},
-	"Event":          {otherGroup: eventsv1.GroupName, namespaced: true, oftenPartial: true, storage: decodedListAt(decodeEvent, func(o *Objects) *[]*corev1.Event { return &o.Events })},
-	"Job":            {group: batchv1.GroupName, namespaced: true, oftenPartial: true, storage: listAt(func(o *Objects) *[]*batchv1.Job { return &o.Jobs })},
-	"Deployment":     {group: appsv1.GroupName, namespaced: true, oftenPartial: true, storage: listAt(func(o *Objects) *[]*appsv1.Deployment { return &o.Deployments })},
+	"Service":        {namespaced: true, oftenPartial: true, isWorkload: true, storage: listAt(func(o *Objects) *[]*corev1.Service { return &o.Services })},
+	"Pod":            {namespaced: true, oftenPartial: true, isWorkload: true, storage: listAt(func(o *Objects) *[]*corev1.Pod { return &o.Pods })},
+	"Event":          {otherGroup: eventsv1.GroupName, namespaced: true, oftenPartial: true, isWorkload: true, storage: decodedListAt(decodeEvent, func(o *Objects) *[]*corev1.Event { return &o.Events })},
+	"Job":            {group: batchv1.GroupName, namespaced: true, oftenPartial: true, isWorkload: true, storage: listAt(func(o *Objects) *[]*batchv1.Job { return &o.Jobs })},
+	"Deployment":     {group: appsv1.GroupName, namespaced: true, oftenPartial: true, isWorkload: true, storage: listAt(func(o *Objects) *[]*appsv1.Deployment { return &o.Deployments })},
 
 	"Role":               {group: rbacv1.GroupName, namespaced: true, storage: listAt(func(o *Objects) *[]*rbacv1.Role { return &o.Roles })},
 	"RoleBinding":        {group: rbacv1.GroupName, namespaced: true, storage: listAt(func(o *Objects) *[]*rbacv1.RoleBinding { return &o.RoleBindings })},

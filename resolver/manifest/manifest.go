@@ -1,19 +1,18 @@
 // Package manifest reads cluster objects from files, as kubectl prints them and
-// as people keep them in Git: YAML or JSON, streams and Lists, files and folders.
+// as people keep them in Git: YAML or JSON, streams and Lists, files, folders,
+// archives and must-gathers. A List of any size is read one item at a time.
 //
-// Other kinds, kustomize patches and Helm templates are passed over. The same
-// object given twice counts once, and the result does not depend on the order
-// of the input. Every error and warning names its file.
+// Other kinds, kustomize patches and Helm templates are skipped. The same object
+// given twice counts once, and the objects do not depend on the order of the
+// input. Every error and warning names its file.
 package manifest
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"slices"
-
-	"github.com/opsolve/opsolve/internal/document"
+	"strings"
 )
 
 // Options say how to read. The zero Options is ready to use.
@@ -25,36 +24,33 @@ type Options struct {
 	Stdin io.Reader
 }
 
-// Read returns the objects in the files and folders at paths. In a folder it
-// reads the JSON and YAML files at any depth, but no name that starts with a dot.
+// Read returns the objects in the files, folders and archives at paths. In a
+// folder or archive it reads the JSON and YAML files at any depth, but no name
+// that starts with a dot. In a must-gather it opens only the files of the kinds
+// in [Objects], and a broken one is a warning and an entry in Unread.
+//
+// A saved error message of kubectl is an error. Input that is empty, or has no
+// object of these kinds, gets a warning.
 func Read(ctx context.Context, options Options, paths ...string) (*Objects, error) {
-	files, err := find(ctx, options.Stdin, paths)
-	if err != nil {
-		return nil, err
-	}
-	namespace := cmp.Or(options.Namespace, "default")
-	contents, err := document.Map(files, func(f document.File) (*content, error) { return readFile(ctx, f, namespace) })
-	if err != nil {
-		return nil, err
-	}
-	return merge(contents)
-}
-
-func find(ctx context.Context, stdin io.Reader, paths []string) ([]document.File, error) {
-	var files []document.File
+	r := &reader{namespace: cmp.Or(options.Namespace, defaultNamespace), stdin: options.Stdin, stubs: &stubber{}}
+	var contents []*content
+	var names []string
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
-		if path == "-" {
-			if stdin == nil {
-				return nil, errors.New(`the path "-" needs Options.Stdin`)
-			}
-			files = append(files, document.Stream("standard input", stdin))
-			continue
-		}
-		found, err := document.Find(ctx, path, document.IsHidden)
+		found, err := r.readPath(ctx, path)
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, slices.DeleteFunc(found, func(f document.File) bool { return f.InFolder() && !f.HasDataExtension() })...)
+		contents = append(contents, found...)
+		names = append(names, nameOf(path))
 	}
-	return files, nil
+	o, err := merge(contents)
+	if err != nil {
+		return nil, err
+	}
+	if len(paths) > 0 && len(o.Warnings) == 0 && !slices.ContainsFunc(contents, func(c *content) bool { return len(c.items) > 0 }) {
+		o.warnf("%s: there is no Subscription, nor any other object of a kind that is read", strings.Join(names, ", "))
+	}
+	return o, nil
 }
+
+const defaultNamespace = "default"

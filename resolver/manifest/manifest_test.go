@@ -74,26 +74,26 @@ func TestFormsOfOneSubscription(t *testing.T) {
 		"JSON patch":    {files: beside("p.yaml", "- {op: replace, path: /spec/channel, value: fast}")},
 		"fragment":      {files: beside("p.yaml", "spec: {channel: fast}")},
 
-		"no spec":    {beside("p.yaml", olm+"kind: Subscription\nmetadata: {name: kv}"), "p.yaml:1: Subscription default/kv is passed over, since it names no package"},
-		"no source":  {beside("p.yaml", with("source: main, ", "")), "p.yaml:1: Subscription default/kv is passed over, since it names no source"},
+		"no spec":    {beside("p.yaml", olm+"kind: Subscription\nmetadata: {name: kv}"), "p.yaml:1: Subscription default/kv is skipped, since it names no package"},
+		"no source":  {beside("p.yaml", with("source: main, ", "")), "p.yaml:1: Subscription default/kv is skipped, since it names no source"},
 		"no name":    {beside("p.yaml", with("{name: kv}", "{}")), "it has no metadata.name"},
-		"no group":   {beside("p.yaml", with(olm, "")), "p.yaml:1: a Subscription is passed over, since its apiVersion"},
+		"no group":   {beside("p.yaml", with(olm, "")), "p.yaml:1: a Subscription is skipped, since its apiVersion"},
 		"wrong kind": {beside("p.yaml", with("Subscription", "subscription")), `has no kind "subscription"`},
-		"not object": {beside("p.yaml", "to do"), "p.yaml:1: passed over"},
+		"not object": {beside("p.yaml", "to do"), "p.yaml:1: skipped"},
 		"whole patch": {
 			files{"base/s.yaml": subscription, "prod/s.yaml": with("4.10", "4.11"), "prod/kustomization.yaml": "patchesStrategicMerge: [s.yaml]"},
 			"a kustomization names its file as a patch",
 		},
 		"group patch": {
 			files{"s.yaml": subscription, "p.yaml": "apiVersion: operators.coreos.com/v1\nkind: OperatorGroup\nmetadata: {name: g}", "kustomization.yaml": "patches: [{path: ./p.yaml}]"},
-			"OperatorGroup default/g is passed over",
+			"OperatorGroup default/g is skipped",
 		},
-		"Helm value":     {beside("t.yaml", olm+"kind: Subscription\nmetadata:\n  name: {{ .Values.name }}\n"), "t.yaml: passed over, since it is a template"},
-		"Helm condition": {beside("t.yaml", "{{- if .Values.on }}\n"+subscription+"{{- end }}\n"), "t.yaml: passed over, since it is a template"},
+		"Helm value":     {beside("t.yaml", olm+"kind: Subscription\nmetadata:\n  name: {{ .Values.name }}\n"), "t.yaml: skipped, since it is a template"},
+		"Helm condition": {beside("t.yaml", "{{- if .Values.on }}\n"+subscription+"{{- end }}\n"), "t.yaml: skipped, since it is a template"},
 		"Helm include":   {beside("t.yaml", "metadata:\n  labels:\n    {{- include \"labels\" . | nindent 4 }}\n  name: a\n"), "it is a template"},
 		"Helm quoted":    {beside("t.yaml", with("'4.10'", "'{{ .Values.channel }}'")), "it is a template"},
 		"Helm chart":     {files{"s.yaml": subscription, "c/Chart.yaml": "apiVersion: v2", "c/templates/t.yaml": "a: b: c"}, "it is a template"},
-		"overlays":       {beside("c.yaml", configMap+"---\n"+configMap+"data: {a: b}"), "c.yaml:1: ConfigMap default/c is passed over, since it differs from the one at c.yaml:5"},
+		"overlays":       {beside("c.yaml", configMap+"---\n"+configMap+"data: {a: b}"), "ConfigMap default/c is skipped, since it differs from the one at c.yaml:"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := tt.files.read(t)
@@ -120,7 +120,7 @@ func TestErrors(t *testing.T) {
 		`field "items" of a List must be a list`:                 {"a.yaml": "kind: List\nitems: {}"},
 		"a.yaml:1: an object exceeds the limit of 200000 values": {"a.yaml": asJSON[:len(asJSON)-1] + `, "x": [` + strings.Repeat("{},", 200_000) + "{}]}"},
 		"must be a time such as":                                 {"a.yaml": subscription + "status: {lastUpdated: 2026-01-05}"},
-		"lists are nested past the limit":                        {"a.json": "[[[[[[[[[[]]]]]]]]]]"},
+		"nested lists exceed the limit":                          {"a.json": "[[[[[[[[[[]]]]]]]]]]"},
 	} {
 		t.Run(want, func(t *testing.T) {
 			_, err := f.read(t)

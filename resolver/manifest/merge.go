@@ -14,108 +14,177 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// merge makes one sorted set of objects from the content of all files.
+// A merger makes one sorted set of objects from the content of all files.
+type merger struct {
+	*Objects
+	catalogs sets.Set[types.NamespacedName] // the ConfigMaps that CatalogSources name
+}
+
+// merge modifies none of the contents.
 func merge(contents []*content) (*Objects, error) {
-	o := &Objects{}
+	m := merger{Objects: &Objects{}, catalogs: sets.New[types.NamespacedName]()}
 	patches := sets.New[string]()
 	for _, c := range contents {
 		patches.Insert(c.patches...)
-		o.Warnings = append(o.Warnings, c.warnings...)
+		m.Warnings = append(m.Warnings, c.warnings...)
+		m.Unread = append(m.Unread, c.unread...)
+		if c.collectedAt.After(m.CollectedAt) {
+			m.CollectedAt = c.collectedAt
+		}
 	}
 
-	var items []item
+	var whole, incomplete []item
 	for _, c := range contents {
-		isPatch := c.file.InFolder() && patches.Has(absolute(c.file.Name))
+		isPatch := len(patches) > 0 && c.source.InFolder() && patches.Has(absolute(c.source.Name))
 		for _, it := range c.items {
-			switch reason := it.whyPassedOver(isPatch); {
-			case reason == "":
-				items = append(items, it)
+			it.origin = c.source.origin
+			notObject, lacking := it.whyNotAnObject(isPatch), it.whyIncomplete()
+			if it.defect != nil && it.origin == fromUser {
+				lacking = "" // the field may be there but of the wrong type, which is an error
+			}
+			switch {
+			case notObject == "" && lacking == "":
+				whole = append(whole, it)
 			case it.isOLM():
-				o.warnf("%s: %s is passed over, since %s", it.place, it, reason)
+				m.warnf("%s: %s is skipped, since %s", it.place, it, cmp.Or(notObject, lacking))
+				if notObject == "" {
+					incomplete = append(incomplete, it)
+				}
 			}
 		}
 	}
-	// CatalogSources thus come before their ConfigMaps, and the order of the
-	// input does not decide which of two namesakes is kept.
-	slices.SortStableFunc(items, func(a, b item) int {
-		if order := compareNames(a, b); order != 0 {
-			return order
-		}
-		return bytes.Compare(a.text, b.text)
+	if err := m.addAll(whole); err != nil {
+		return nil, err
+	}
+	m.addIncomplete(incomplete)
+
+	slices.SortFunc(m.Unread, func(a, b Unread) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Reason, b.Reason))
 	})
-
-	catalogs := sets.New[types.NamespacedName]()
-	var kept item
-	for i, it := range items {
-		// A fault in what decides the answer is an error. Among the other
-		// kinds, of which a repository has many, it is only worth a warning.
-		decisive := it.isOLM() || it.kind == "ConfigMap" && catalogs.Has(types.NamespacedName{Namespace: it.GetNamespace(), Name: it.GetName()})
-		if it.fault != nil {
-			if decisive && it.kind != v1alpha1.ClusterServiceVersionKind {
-				return nil, fmt.Errorf("%s: %s: %w", it.place, it, it.fault)
-			}
-			o.warnf("%s: %s is read only in part: %v", it.place, it, it.fault)
-			o.noteCSVFault(it)
-		}
-		if it.isOLM() && validation.IsDNS1123Label(it.GetNamespace()) != nil {
-			o.warnf("%s: %s: Kubernetes allows no namespace %.100q: use lower-case letters, digits and dashes", it.place, it, it.GetNamespace())
-		}
-		switch {
-		case i == 0 || compareNames(kept, it) != 0:
-			kept = it
-			kinds[it.kind].add(o, it.object)
-			if source, ok := it.object.(*v1alpha1.CatalogSource); ok {
-				catalogs.Insert(types.NamespacedName{Namespace: source.Namespace, Name: source.Spec.ConfigMap})
-			}
-		case equality.Semantic.DeepEqual(kept.object, it.object):
-		case decisive:
-			return nil, fmt.Errorf("%s is given twice, with different content: at %s and at %s", it, min(kept.place, it.place), max(kept.place, it.place))
-		default:
-			o.warnf("%s: %s is passed over, since it differs from the one at %s", it.place, it, kept.place)
-		}
-	}
-	slices.Sort(o.Warnings)
-	o.Warnings = slices.Compact(o.Warnings)
-	return o, nil
+	slices.Sort(m.Warnings)
+	m.Unread, m.Warnings = slices.Compact(m.Unread), slices.Compact(m.Warnings)
+	return m.Objects, nil
 }
 
-func (o *Objects) noteCSVFault(it item) {
-	if it.kind != v1alpha1.ClusterServiceVersionKind {
-		return
-	}
-	if o.CSVFaults == nil {
-		o.CSVFaults = map[types.NamespacedName]error{}
-	}
-	o.CSVFaults[types.NamespacedName{Namespace: it.GetNamespace(), Name: it.GetName()}] = it.fault
-}
-
-func compareNames(a, b item) int {
-	return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
-}
-
-func (it item) isOLM() bool { return kinds[it.kind].group == olmGroup }
-
-// whyPassedOver says why the item is not a whole object, if it is not.
-func (it item) whyPassedOver(inPatchFile bool) string {
-	var spec v1alpha1.SubscriptionSpec
-	sub, isSubscription := it.object.(*v1alpha1.Subscription)
-	if isSubscription && sub.Spec != nil {
-		spec = *sub.Spec
-	}
+// whyNotAnObject says why the item only looks like an object, if it does.
+func (it item) whyNotAnObject(inPatchFile bool) string {
+	spec := it.subscriptionSpec()
 	switch {
-	case isSubscription && it.fault == nil && spec.Package == "":
-		return "it names no package (spec.name)"
-	case isSubscription && it.fault == nil && spec.CatalogSource == "":
-		return "it names no source (spec.source)"
 	case inPatchFile:
 		return "a kustomization names its file as a patch"
 	case strings.Contains(it.GetNamespace()+it.GetName()+spec.Package+spec.Channel+spec.CatalogSource, "{{"):
 		return "it is a template: render it first"
-	case it.GetName() == "" && it.fault == nil:
+	case it.GetName() == "" && (it.defect == nil || it.origin != fromUser):
 		return "it has no metadata.name"
 	default:
 		return ""
 	}
+}
+
+// addAll adds the first of each group of namesakes. CatalogSources sort before
+// ConfigMaps, so m.catalogs is complete by the time that it is needed.
+func (m merger) addAll(items []item) error {
+	slices.SortStableFunc(items, compareItems)
+	var kept item
+	for i, it := range items {
+		if it.defect != nil && it.origin == fromUser && m.decidesAnswer(it) && it.kind != v1alpha1.ClusterServiceVersionKind {
+			return fmt.Errorf("%s: %s: %w", it.place, it, it.defect)
+		}
+		if i > 0 && it.ref() == kept.ref() {
+			if err := m.checkNamesake(kept, it); err != nil {
+				return err
+			}
+			continue
+		}
+		kept = it
+		m.add(it)
+	}
+	return nil
+}
+
+// compareItems orders by kind, namespace and name, and namesakes newest first.
+func compareItems(a, b item) int {
+	if order := cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName())); order != 0 {
+		return order
+	}
+	x, y := a.GetResourceVersion(), b.GetResourceVersion() // numbers of any length
+	return cmp.Or(cmp.Compare(len(y), len(x)), cmp.Compare(y, x), bytes.Compare(a.digest[:], b.digest[:]))
+}
+
+func (m merger) add(it item) {
+	if it.defect != nil {
+		if it.deservesWarnings() {
+			m.warnf("%s: %s is read only in part: %v", it.place, it, it.defect)
+		}
+		if it.kind == v1alpha1.ClusterServiceVersionKind {
+			setEntry(&m.CSVFaults, it.key(), it.defect)
+		}
+	}
+	if it.isOLM() && validation.IsDNS1123Label(it.GetNamespace()) != nil {
+		m.warnf("%s: %s: Kubernetes allows no namespace %.100q: use lower-case letters, digits and dashes", it.place, it, it.GetNamespace())
+	}
+	if source, ok := it.object.(*v1alpha1.CatalogSource); ok {
+		m.catalogs.Insert(types.NamespacedName{Namespace: source.Namespace, Name: source.Spec.ConfigMap})
+	}
+	kinds[it.kind].add(m.Objects, it.object)
+	m.recordOrigin(it)
+}
+
+// checkNamesake reports an item that is left out although it differs from the one that was kept.
+func (m merger) checkNamesake(kept, it item) error {
+	switch {
+	case kept.origin != fromUser && it.origin != fromUser: // one object at two moments
+	case equality.Semantic.DeepEqual(kept.object, it.object):
+	case m.decidesAnswer(it):
+		a, b := kept.place.String(), it.place.String()
+		return fmt.Errorf("%s is given twice, with different content: at %s and at %s", it, min(a, b), max(a, b))
+	case it.deservesWarnings():
+		m.warnf("%s: %s is skipped, since it differs from the one at %s", it.place, it, kept.place)
+	}
+	return nil
+}
+
+// decidesAnswer reports whether resolution depends on the item, so that doubt
+// about it is an error. A repository has many objects of the other kinds.
+func (m merger) decidesAnswer(it item) bool {
+	return it.isOLM() && it.kind != "OperatorCondition" || it.kind == "ConfigMap" && m.catalogs.Has(it.key())
+}
+
+// deservesWarnings is false for a workload in a repository, such as each
+// overlay's version of a Deployment, which has no bearing on any operator.
+func (it item) deservesWarnings() bool { return !kinds[it.kind].isWorkload || isFromCluster(it) }
+
+// addIncomplete adds the Subscriptions that lack a required field. One that has
+// a whole namesake is taken for a patch of that namesake.
+func (m merger) addIncomplete(items []item) {
+	slices.SortStableFunc(items, compareItems)
+	for _, it := range slices.CompactFunc(items, func(a, b item) bool { return a.ref() == b.ref() }) {
+		sub := *it.object.(*v1alpha1.Subscription)
+		if slices.ContainsFunc(in(sub.Namespace, m.Subscriptions), func(whole *v1alpha1.Subscription) bool { return whole.Name == sub.Name }) {
+			continue
+		}
+		sub.Spec = new(it.subscriptionSpec())
+		m.IncompleteSubscriptions = append(m.IncompleteSubscriptions, &sub)
+		m.recordOrigin(it)
+	}
+}
+
+// recordOrigin notes what only the item's text could tell.
+func (m merger) recordOrigin(it item) {
+	if len(it.unknownFields) > 0 {
+		setEntry(&m.UnknownSpecFields, it.key(), it.unknownFields)
+	}
+	if it.origin != fromServer && !it.isStub {
+		setEntry(&m.Places, it.ref(), it.place)
+	}
+}
+
+// setEntry sets an entry of a map that may be nil.
+func setEntry[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
 }
 
 func (o *Objects) warnf(format string, args ...any) {
