@@ -64,5 +64,5 @@ func loadAll(ctx context.Context, location string, files []document.File, option
 	if err != nil {
 		return nil, err
 	}
-	return newCatalog(location, parts)
+	return newCatalog(specOf(location, parts))
 }

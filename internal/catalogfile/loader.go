@@ -75,9 +75,12 @@ func (l *Loader) Includes(filePath string) bool {
 	return !isInSkippedFolder(filePath) && !isIgnoreFile(filePath) && !l.ignores.excludes(filePath)
 }
 
-// Catalog returns the catalog of the files that were added, or the error of the
+// Catalog returns the catalog of [Loader.Spec].
+func (l *Loader) Catalog() (*entity.Catalog, error) { return newCatalog(l.Spec()) }
+
+// Spec returns the content of the files that were added, or the error of the
 // first bad file by name.
-func (l *Loader) Catalog() (*entity.Catalog, error) {
+func (l *Loader) Spec() (entity.CatalogSpec, error) {
 	var parts []*content
 	for _, filePath := range slices.Sorted(maps.Keys(l.files)) {
 		if !isIgnoreFile(filePath) && !l.Includes(filePath) {
@@ -85,20 +88,27 @@ func (l *Loader) Catalog() (*entity.Catalog, error) {
 		}
 		file := l.files[filePath]
 		if file.err != nil {
-			return nil, file.err
+			return entity.CatalogSpec{}, file.err
 		}
 		parts = append(parts, file.content)
 	}
-	return newCatalog(l.location, parts)
+	return specOf(l.location, parts)
 }
 
-func newCatalog(location string, parts []*content) (*entity.Catalog, error) {
+func newCatalog(spec entity.CatalogSpec, err error) (*entity.Catalog, error) {
+	if err != nil {
+		return nil, err
+	}
+	return entity.NewCatalog(spec), nil
+}
+
+func specOf(location string, parts []*content) (entity.CatalogSpec, error) {
 	all := join(parts)
 	if len(all.Packages)+len(all.Channels)+len(all.Bundles) == 0 && all.firstSkipped != "" {
-		return nil, fmt.Errorf("%s is not a file-based catalog: it has no olm.package, olm.channel or olm.bundle, but %s", location, all.firstSkipped)
+		return entity.CatalogSpec{}, fmt.Errorf("%s is not a file-based catalog: it has no olm.package, olm.channel or olm.bundle, but %s", location, all.firstSkipped)
 	}
 	all.deprecate()
-	return entity.NewCatalog(all.CatalogSpec), nil
+	return all.CatalogSpec, nil
 }
 
 // An errorKeeper remembers the error of a reader, to tell it from one of content.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -42,5 +43,6 @@ func startsAsJSON(text []byte) (isJSON, isCertain bool) {
 	if len(rest) == 0 || errors.Is(err, io.ErrUnexpectedEOF) {
 		return true, false
 	}
-	return rest[0] == '/' || err == nil && (rest[0] == '{' || rest[0] == '['), true
+	continuesAsYAML := strings.IndexByte("-.#:%", rest[0]) >= 0 // with a separator, a comment, a value or a directive
+	return rest[0] == '/' || err == nil && !continuesAsYAML, true
 }
