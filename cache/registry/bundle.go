@@ -1,167 +1,102 @@
 package registry
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/blang/semver/v4"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/operator-framework/operator-registry/pkg/api"
+	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/opsolve/opsolve/entity"
-	"github.com/opsolve/opsolve/internal/document"
 )
 
 // bundleSpec returns the bundle that a message was made from.
 //
 // A server of files sends each property as written, and repeats some of them
-// in older fields. An older server may send only those fields.
+// in legacy fields. An older server may send only those fields.
 func bundleSpec(b *api.Bundle) entity.BundleSpec {
-	properties := make([]entity.Property, 0, len(b.GetProperties()))
-	for _, p := range b.GetProperties() {
-		properties = append(properties, entity.Property{Type: p.GetType(), Value: []byte(p.GetValue())})
-	}
-	if len(properties) == 0 {
-		properties = apiProperties(entity.PropertyAPI, b.GetProvidedApis())
-	}
-	properties = addRequirements(properties, legacyRequirements(b))
-	if !slices.ContainsFunc(properties, func(p entity.Property) bool { return p.Type == entity.PropertyPackage }) {
-		properties = append(properties, packageProperty(b))
-	}
-
-	objects := b.GetObject()
-	hasCSV := slices.Contains(objects, b.GetCsvJson()) || slices.ContainsFunc(objects, isCSV)
-	if !hasCSV && b.GetCsvJson() != "" {
-		objects, hasCSV = append([]string{b.GetCsvJson()}, objects...), true
-	}
-	for _, object := range objects {
-		properties = append(properties, property(entity.PropertyObject, inlineObject{[]byte(object)}))
-	}
-
-	return entity.BundleSpec{
+	spec := entity.BundleSpec{
 		Package:              b.GetPackageName(),
 		Name:                 b.GetCsvName(),
 		Image:                b.GetBundlePath(),
-		Properties:           properties,
+		Properties:           make([]entity.Property, 0, len(b.GetProperties())),
 		Deprecation:          b.GetDeprecation().GetMessage(),
 		RelatedImagesUnknown: true,
-		MetadataUnknown:      !hasCSV,
 	}
+	for _, p := range b.GetProperties() {
+		spec.Properties = append(spec.Properties, entity.Property{Type: p.GetType(), Value: []byte(p.GetValue())})
+	}
+	if len(spec.Properties) == 0 {
+		spec.Properties = apiProperties(entity.APIProperty, b.GetProvidedApis())
+	}
+	addLegacyRequirements(&spec, b)
+	addLegacyVersion(&spec, b.GetVersion())
+
+	objects, hasCSV := objectsOf(b)
+	spec.MetadataUnknown = !hasCSV
+	for _, object := range objects {
+		spec.Properties = append(spec.Properties, entity.ObjectProperty(object))
+	}
+	return spec
 }
 
-// The values of properties.
-type (
-	inlineObject struct {
-		Data []byte `json:"data"`
-	}
-	groupVersionKind struct {
-		Group   string `json:"group"`
-		Kind    string `json:"kind"`
-		Version string `json:"version"`
-	}
-	packageVersion struct {
-		Package string `json:"packageName"`
-		Version string `json:"version"`
-	}
-	packageRange struct {
-		Package string `json:"packageName"`
-		Range   string `json:"versionRange"`
-	}
-)
-
-func property[T inlineObject | groupVersionKind | packageVersion | packageRange | csvMetadata](propertyType string, value T) entity.Property {
-	text, _ := json.Marshal(value, jsontext.AllowInvalidUTF8(true)) // these types cannot fail otherwise
-	return entity.Property{Type: propertyType, Value: text}
+func addDefect(spec *entity.BundleSpec, format string, args ...any) {
+	spec.Defects = append(spec.Defects, entity.Defect{Message: fmt.Sprintf(format, args...)})
 }
 
-func decode[T any](text []byte) (value T, ok bool) {
-	ok = json.Unmarshal(text, &value, document.FoldNames) == nil
-	return value, ok
-}
-
-func packageProperty(b *api.Bundle) entity.Property {
-	version := b.GetVersion()
-	if parsed, err := semver.ParseTolerant(version); err == nil {
-		version = parsed.String()
+// addLegacyVersion gives spec the version of the message's own field, unless a property gives one.
+func addLegacyVersion(spec *entity.BundleSpec, text string) {
+	if slices.ContainsFunc(spec.Properties, func(p entity.Property) bool { return p.Type == entity.PropertyPackage }) {
+		return
 	}
-	return property(entity.PropertyPackage, packageVersion{b.GetPackageName(), version})
+	version, err := semver.ParseTolerant(text)
+	if err != nil { // the property then says 0.0.0, so that this defect is the only one
+		addDefect(spec, "field version: %.100q is not a semantic version", text)
+	}
+	spec.Properties = append(spec.Properties, entity.PackageProperty(spec.Package, version.String()))
 }
 
-func apiProperties(propertyType string, apis []*api.GroupVersionKind) (properties []entity.Property) {
+func apiProperties(property func(entity.API) entity.Property, apis []*api.GroupVersionKind) (properties []entity.Property) {
 	for _, a := range apis {
-		properties = append(properties, property(propertyType, groupVersionKind{a.GetGroup(), a.GetKind(), a.GetVersion()}))
+		properties = append(properties, property(entity.API{Group: a.GetGroup(), Version: a.GetVersion(), Kind: a.GetKind()}))
 	}
 	return properties
 }
 
-// legacyRequirements returns the requirements in a message's older fields. A
-// value that does not parse is kept, so that it becomes a defect of its bundle.
-func legacyRequirements(b *api.Bundle) (properties []entity.Property) {
-	if len(b.GetDependencies()) == 0 {
-		return apiProperties(entity.PropertyRequiredAPI, b.GetRequiredApis())
+// objectsOf returns a message's inline objects as JSON, with the CSV among them once if there is one.
+func objectsOf(b *api.Bundle) (objects [][]byte, hasCSV bool) {
+	for _, object := range b.GetObject() {
+		objects = append(objects, toJSON(object))
 	}
-	for _, dependency := range b.GetDependencies() {
-		p := entity.Property{Value: []byte(dependency.GetValue())}
-		switch dependency.GetType() {
-		case entity.PropertyAPI:
-			p.Type = entity.PropertyRequiredAPI
-		case entity.PropertyLabel:
-			p.Type = entity.PropertyRequiredLabel
-		case entity.PropertyConstraint:
-			p.Type = entity.PropertyConstraint
-		case entity.PropertyPackage:
-			p.Type = entity.PropertyRequiredPackage
-			if required, ok := decode[packageVersion](p.Value); ok {
-				p = property(p.Type, packageRange{required.Package, required.Version})
-			}
-		default:
-			continue
-		}
-		properties = append(properties, p)
+	csv := b.GetCsvJson()
+	switch {
+	case csv != "" && slices.Contains(b.GetObject(), csv), slices.ContainsFunc(objects, isCSV):
+		return objects, true
+	case csv != "":
+		return slices.Insert(objects, 0, toJSON(csv)), true
 	}
-	return properties
+	return objects, false
 }
 
-// addRequirements appends the requirements that properties do not state yet.
-func addRequirements(properties, requirements []entity.Property) []entity.Property {
-	if len(requirements) == 0 {
-		return properties
+// toJSON converts an object that is YAML. An object that does not parse is left
+// as it is, and package entity reports it when it is needed.
+func toJSON(object string) []byte {
+	if converted, err := yaml.ToJSON([]byte(object)); err == nil {
+		return converted
 	}
-	stated := map[[2]string]bool{}
-	for _, p := range properties {
-		stated[requirementKey(p)] = true
-	}
-	for _, p := range requirements {
-		if key := requirementKey(p); !stated[key] {
-			stated[key] = true
-			properties = append(properties, p)
-		}
-	}
-	return properties
+	return []byte(object)
 }
 
-// requirementKey returns one key for all spellings of a requirement.
-func requirementKey(p entity.Property) [2]string {
-	switch p.Type {
-	case entity.PropertyRequiredAPI:
-		if value, ok := decode[groupVersionKind](p.Value); ok {
-			p = property(p.Type, value)
-		}
-	case entity.PropertyRequiredPackage:
-		if value, ok := decode[packageRange](p.Value); ok {
-			p = property(p.Type, value)
-		}
-	case entity.PropertyRequiredLabel, entity.PropertyConstraint:
-		if value := jsontext.Value(p.Value).Clone(); value.Canonicalize() == nil {
-			p.Value = []byte(value)
-		}
-	default:
-		p.Value = nil
-	}
-	return [2]string{p.Type, string(p.Value)}
-}
-
-func isCSV(object string) bool {
-	header, _ := decode[struct{ Kind string }]([]byte(object))
+func isCSV(object []byte) bool {
+	header, _ := decode[struct{ Kind string }](object)
 	return header.Kind == "ClusterServiceVersion"
+}
+
+// decode accepts what opm does: names in any case, repeated names and invalid UTF-8.
+func decode[T any](text []byte) (value T, ok bool) {
+	err := json.Unmarshal(text, &value, json.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return value, err == nil
 }

@@ -68,11 +68,6 @@ var conversions = []struct {
 		&api.Bundle{Version: "v1.2", ProvidedApis: databaseAPI, RequiredApis: databaseAPI},
 		[]string{"olm.gvk " + database, "olm.gvk.required " + database, "olm.package " + version},
 	},
-	{
-		"a dependency that does not parse is not dropped",
-		&api.Bundle{Version: "1.2.0", Dependencies: []*api.Dependency{{Type: "olm.package", Value: "{"}}},
-		[]string{"olm.package.required {", "olm.package " + version},
-	},
 }
 
 func TestProperties(t *testing.T) {
@@ -89,6 +84,21 @@ func TestProperties(t *testing.T) {
 	}
 }
 
+func TestBadFieldIsReportedAsItself(t *testing.T) {
+	dependsOn := func(dependencyType, value string) *api.Bundle {
+		return &api.Bundle{Version: "1.2.0", Dependencies: []*api.Dependency{{Type: dependencyType, Value: value}}}
+	}
+	for want, message := range map[string]*api.Bundle{
+		`field version: "latest" is not a semantic version`:                    {Version: "latest"},
+		`field dependencies: the value "{" of type olm.package is malformed`:   dependsOn("olm.package", "{"),
+		`field dependencies: the value "[]" of type olm.gvk is malformed`:      dependsOn("olm.gvk", "[]"),
+		`field dependencies: the value "" of type olm.constraint is malformed`: dependsOn("olm.constraint", ""),
+	} {
+		message.PackageName = "app"
+		assert.Equal(t, []entity.Defect{{Kind: entity.BadProperty, Message: want}}, entity.NewBundle(bundleSpec(message)).Defects)
+	}
+}
+
 func TestInlineObjects(t *testing.T) {
 	tests := []struct {
 		name    string
@@ -98,6 +108,7 @@ func TestInlineObjects(t *testing.T) {
 		{"an image", &api.Bundle{BundlePath: "example.com/app:1"}, nil},
 		{"the CSV is among the objects", &api.Bundle{CsvJson: csv, Object: []string{crd, csv}}, []string{crd, csv}},
 		{"and spelled differently", &api.Bundle{CsvJson: " " + csv, Object: []string{crd, csv}}, []string{crd, csv}},
+		{"YAML", &api.Bundle{Object: []string{"kind: ClusterServiceVersion\nspec:\n  minKubeVersion: 1.30.0\n"}}, []string{csv}},
 		{"the CSV is apart", &api.Bundle{CsvJson: csv, Object: []string{crd}}, []string{csv, crd}},
 	}
 	for _, test := range tests {

@@ -75,7 +75,7 @@ func (c *content) add(b *api.Bundle) (p *servedPackage, first bool) {
 
 // sameBundle reports whether two messages with the same bundle name gave the same spec.
 func sameBundle(a, b entity.BundleSpec) bool {
-	return a.Image == b.Image && a.Deprecation == b.Deprecation && a.MetadataUnknown == b.MetadataUnknown &&
+	return a.Image == b.Image && a.Deprecation == b.Deprecation && a.MetadataUnknown == b.MetadataUnknown && slices.Equal(a.Defects, b.Defects) &&
 		slices.EqualFunc(a.Properties, b.Properties, func(p, q entity.Property) bool { return p.Type == q.Type && bytes.Equal(p.Value, q.Value) })
 }
 

@@ -162,6 +162,9 @@ func TestFailuresToConnect(t *testing.T) {
 		{"refused", fails(os.NewSyscallError("connect", syscall.ECONNREFUSED)), "cannot connect: connection refused", syscall.ECONNREFUSED},
 		{"unknown host", fails(&net.DNSError{IsNotFound: true}), "cannot connect: no such host", nil},
 		{"broken name server", fails(&net.DNSError{Err: "read udp :43210: refused"}), "cannot connect: the host name cannot be looked up", nil},
+		{"a dialer's own words", func(context.Context, string, string) (net.Conn, error) {
+			return nil, fmt.Errorf("no tunnel: %w", os.NewSyscallError("connect", syscall.ECONNREFUSED))
+		}, "cannot connect: no tunnel: connect: connection refused", syscall.ECONNREFUSED},
 		{"packets dropped", func(ctx context.Context, _, _ string) (net.Conn, error) { <-ctx.Done(); return nil, ctx.Err() },
 			"cannot connect within 5s: context deadline exceeded", context.DeadlineExceeded},
 		{"frozen process", answers(""), "cannot connect within 5s: context deadline exceeded", context.DeadlineExceeded},
@@ -178,6 +181,18 @@ func TestFailuresToConnect(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestConnectTimeoutAllowsASlowDialer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dial, _ := (&server{packages: 1}).start(t)
+		slow := func(ctx context.Context, network, address string) (net.Conn, error) {
+			time.Sleep(25 * time.Second)
+			return dial(ctx, network, address)
+		}
+		_, err := registry.New(address, registry.Options{Dial: slow, ConnectTimeout: 30 * time.Second}).Load(t.Context())
+		require.NoError(t, err)
+	})
 }
 
 func TestPackagesAreFetchedInParallelWithinABound(t *testing.T) {
