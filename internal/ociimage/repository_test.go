@@ -1,0 +1,216 @@
+package ociimage_test
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/base64"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"log"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/opsolve/opsolve/internal/imagetest"
+	"github.com/opsolve/opsolve/internal/ociimage"
+)
+
+const repositoryPath = "/team/catalog:v1"
+
+func writeFile(t *testing.T, path, content string) {
+	t.Helper()
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o700))
+}
+
+// withPassword admits only me:right, directly or through a token. Its refusals
+// repeat what they were sent, as a careless server's do.
+func withPassword(next http.Handler, useTokens bool) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		user, password, _ := r.BasicAuth()
+		switch loggedIn := user == "me" && password == "right"; {
+		case r.URL.Path == "/token" && loggedIn:
+			fmt.Fprint(w, `{"token":"granted"}`)
+		case useTokens && r.Header.Get("Authorization") == "Bearer granted", !useTokens && loggedIn:
+			next.ServeHTTP(w, r)
+		default:
+			w.Header().Set("WWW-Authenticate", `Basic realm="test"`)
+			if useTokens {
+				w.Header().Set("WWW-Authenticate", `Bearer realm="http://`+r.Host+`/token",service="test"`)
+			}
+			http.Error(w, password+r.Header.Get("Authorization"), http.StatusUnauthorized)
+		}
+	})
+}
+
+func TestCredentials(t *testing.T) {
+	registry := imagetest.NewRegistry(t)
+	registry.Push(t, repositoryPath[1:], imageOf(t, "private"))
+	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	const podman, docker, right, wrong = "run/containers/auth.json", ".docker/config.json", `{"auths":{"HOST":RIGHT}}`, `{"auths":{"HOST":WRONG}}`
+	const helper = "#!/bin/sh\nread -r host\n[ \"$host\" = HOST ] && echo '{\"Username\":\"me\",\"Secret\":\"right\"}'"
+
+	tests := []struct {
+		name     string
+		files    files
+		authFile string
+		err      string
+	}{
+		{"podman", files{podman: right}, "", ""},
+		{"podman's lasting file", files{".config/containers/auth.json": right}, "", ""},
+		{"docker", files{docker: right}, "", ""},
+		{"docker's old file", files{".dockercfg": `{"HOST":RIGHT}`}, "", ""},
+		{"REGISTRY_AUTH_FILE first", files{"from-variable": right, podman: wrong}, "", ""},
+		{"podman before docker", files{podman: right, docker: wrong}, "", ""},
+		{"the next file, if one has no match", files{podman: `{"auths":{"other":{"auth":"!"},"HOST":{}}}`, docker: right}, "", ""},
+		{"the most specific key", files{podman: `{"auths":{"HOST":WRONG,"HOST/team":RIGHT,"HOST/team/cat":WRONG}}`}, "", ""},
+		{"a URL as key", files{docker: `{"auths":{"https://HOST/v1/":RIGHT}}`}, "", ""},
+		{"a byte order mark", files{docker: "\ufeff" + right}, "", ""},
+		{"a helper", files{docker: `{"credHelpers":{"HOST":"test"}}`, "docker-credential-test": helper}, "", ""},
+		{"a store", files{docker: `{"auths":{"HOST":{}},"credsStore":"test"}`, "docker-credential-test": helper}, "", ""},
+		{"a given file", files{"given": right, podman: wrong}, "given", ""},
+
+		{"a given file is the only one", files{"given": "{}", podman: right}, "given", "no credentials were found for HOST"},
+		{"a given file must exist", nil, "given", "given: no such file"},
+		{"another team's key", files{podman: `{"auths":{"HOST/other":RIGHT}}`}, "", "no credentials were found for HOST"},
+		{"a wrong password", files{docker: wrong}, "", "access is denied (401 Unauthorized), or the repository does not exist: check the credentials from HOME/" + docker},
+		{"a missing helper", files{docker: `{"credsStore":"absent"}`}, "", `the helper "docker-credential-absent" failed`},
+		{"a cut file", files{docker: wrong[:len(wrong)-2]}, "", docker + " is not JSON"},
+		{"a password that is not encoded", files{docker: `{"auths":{"HOST":{"auth":"me:hunter2"}}}`}, "", "is not USER:PASSWORD in base64"},
+	}
+	for _, useTokens := range []bool{false, true} {
+		host := imagetest.Serve(t, withPassword(registry, useTokens))
+		for _, test := range tests {
+			t.Run(fmt.Sprintf("%s/tokens=%v", test.name, useTokens), func(t *testing.T) {
+				home := imagetest.IsolateUser(t)
+				t.Chdir(home)
+				t.Setenv("PATH", home)
+				t.Setenv("REGISTRY_AUTH_FILE", "from-variable")
+				fill := strings.NewReplacer("HOST", host, "HOME", home, "RIGHT", `{"auth":"`+encode("me:right")+`"}`, "WRONG", `{"auth":"`+encode("me:hunter2")+`"}`).Replace
+				for name, content := range test.files {
+					writeFile(t, name, fill(content))
+				}
+				got, err := walk(t, "docker://"+host+repositoryPath, ociimage.Options{AuthFile: test.authFile}, ociimage.WalkOptions{})
+				if test.err == "" {
+					require.NoError(t, err)
+					assert.Equal(t, files{"id": "private"}, got)
+					return
+				}
+				require.ErrorContains(t, err, fill(test.err))
+				assert.NotContains(t, err.Error(), "hunter2")
+				assert.NotContains(t, err.Error(), encode("me:hunter2"))
+			})
+		}
+	}
+}
+
+func TestPrivateAuthority(t *testing.T) {
+	home := imagetest.IsolateUser(t)
+	registry := imagetest.NewRegistry(t)
+	registry.Push(t, repositoryPath[1:], imageOf(t, "private"))
+	server := httptest.NewUnstartedServer(registry)
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	host := server.Listener.Addr().String()
+	certificate := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+	readWith := func(caFile string) error {
+		_, err := walk(t, "docker://"+host+repositoryPath, ociimage.Options{CAFile: caFile}, ociimage.WalkOptions{})
+		return err
+	}
+
+	require.ErrorContains(t, readWith(""), "signed by an unknown authority")
+	writeFile(t, home+"/ca.pem", "not a certificate")
+	require.ErrorContains(t, readWith(home+"/ca.pem"), "ca.pem has no PEM certificate")
+	writeFile(t, home+"/ca.pem", certificate)
+	require.NoError(t, readWith(home+"/ca.pem"))
+	writeFile(t, home+"/.config/containers/certs.d/"+host+"/ca.crt", certificate)
+	require.NoError(t, readWith(""))
+}
+
+func TestRegistriesThatFail(t *testing.T) {
+	imagetest.IsolateUser(t)
+	content := rand.Text() + rand.Text()
+	layer := imagetest.Tar(t, "configs/a: "+content) // not compressed, so only the digest can reveal a change
+	registry := imagetest.NewRegistry(t)
+	image := imagetest.Catalog(t, layer)
+	registry.Push(t, repositoryPath[1:], image)
+
+	type answer = func(w http.ResponseWriter, r *http.Request, body []byte)
+	status := func(code int) answer {
+		return func(w http.ResponseWriter, _ *http.Request, _ []byte) { http.Error(w, "no", code) }
+	}
+	replace := func(from, to string) answer {
+		return func(w http.ResponseWriter, _ *http.Request, body []byte) {
+			_, _ = w.Write(bytes.Replace(body, []byte(from), []byte(to), 1))
+		}
+	}
+	whole := replace("", "")
+	ranges := func(w http.ResponseWriter, r *http.Request, body []byte) {
+		assert.NotEmpty(t, r.Header.Get("Range"))
+		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
+	}
+	cut := func(w http.ResponseWriter, _ *http.Request, body []byte) {
+		_, _ = w.Write(body[:min(530, len(body)/2)])
+	}
+
+	tests := []struct {
+		name    string
+		path    string   // the requests whose path has this in it
+		answers []answer // get these answers in turn, and the last one from then on
+		err     string
+	}{
+		{"busy at first", "/v2/", []answer{status(503), whole}, ""},
+		{"rate limit", "/manifests/", []answer{status(429), whole}, ""},
+		{"cut manifest", "/manifests/", []answer{cut, whole}, ""},
+		{"cut layer is resumed", "/blobs/", []answer{cut, ranges}, ""},
+		{"cut layer without ranges", "/blobs/", []answer{cut, status(502), whole}, ""},
+		{"always busy", "/blobs/", []answer{status(503)}, "the registry answered 503 Service Unavailable"},
+		{"always cut", "/blobs/", []answer{cut}, "the connection to the registry was lost"},
+		{"a lasting error is not retried", "/blobs/", []answer{status(404), whole}, "it was not found in the registry"},
+		{"changed layer", "/blobs/", []answer{replace(content[:8], "tampered")}, "its content does not match its digest"},
+		{"changed so that it does not unpack", "/blobs/", []answer{replace("configs", "damaged")}, "its content does not match its digest"},
+		{"changed manifest", "/manifests/", []answer{replace("schemaVersion", "SchemaVersion")}, "its manifest: its content does not match its digest"},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			var count atomic.Int64
+			host := imagetest.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				plain := r.Clone(r.Context())
+				plain.Header.Del("Range")
+				right := httptest.NewRecorder()
+				registry.ServeHTTP(right, plain)
+				maps.Copy(w.Header(), right.Header())
+				respond := whole
+				if strings.Contains(r.URL.Path, test.path) {
+					respond = test.answers[min(int(count.Add(1)), len(test.answers))-1]
+				}
+				respond(w, r, right.Body.Bytes())
+			}))
+			got, err := read(t, "docker://"+host+repositoryPath+"@"+digestOf(t, image).String())
+			if test.err != "" {
+				require.ErrorContains(t, err, test.err)
+				return
+			}
+			require.NoError(t, err)
+			assert.Equal(t, files{"a": content}, got)
+		})
+	}
+
+	t.Run("stopped", func(t *testing.T) {
+		server := httptest.NewServer(registry)
+		server.Close()
+		_, err := read(t, "docker://"+server.Listener.Addr().String()+repositoryPath)
+		require.EqualError(t, err, "cannot connect: connection refused")
+	})
+}
