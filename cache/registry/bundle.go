@@ -8,9 +8,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/operator-framework/operator-registry/pkg/api"
-	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/catalogfile"
 )
 
 // bundleSpec returns the bundle that a message was made from.
@@ -69,25 +69,16 @@ func apiProperties(property func(entity.API) entity.Property, apis []*api.GroupV
 // objectsOf returns a message's inline objects as JSON, with the CSV among them once if there is one.
 func objectsOf(b *api.Bundle) (objects [][]byte, hasCSV bool) {
 	for _, object := range b.GetObject() {
-		objects = append(objects, toJSON(object))
+		objects = append(objects, catalogfile.ObjectAsJSON([]byte(object)))
 	}
 	csv := b.GetCsvJson()
 	switch {
 	case csv != "" && slices.Contains(b.GetObject(), csv), slices.ContainsFunc(objects, isCSV):
 		return objects, true
 	case csv != "":
-		return slices.Insert(objects, 0, toJSON(csv)), true
+		return slices.Insert(objects, 0, catalogfile.ObjectAsJSON([]byte(csv))), true
 	}
 	return objects, false
-}
-
-// toJSON converts an object that is YAML. An object that does not parse is left
-// as it is, and package entity reports it when it is needed.
-func toJSON(object string) []byte {
-	if converted, err := yaml.ToJSON([]byte(object)); err == nil {
-		return converted
-	}
-	return []byte(object)
 }
 
 func isCSV(object []byte) bool {
