@@ -1,4 +1,4 @@
-package ociimage_test
+package oci_test
 
 import (
 	"os"
@@ -12,14 +12,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/opsolve/opsolve/internal/imagetest"
-	"github.com/opsolve/opsolve/internal/ociimage"
+	"github.com/opsolve/opsolve/internal/oci"
+	"github.com/opsolve/opsolve/internal/oci/ocitest"
 )
 
 // imageOf returns an image whose one file, "id", holds id.
 func imageOf(t *testing.T, id string) v1.Image {
 	t.Helper()
-	return imagetest.Catalog(t, imagetest.Layer(t, "configs/id: "+id))
+	return ocitest.Catalog(t, ocitest.Layer(t, "configs/id: "+id))
 }
 
 func builtFor(t *testing.T, system, architecture string) mutate.IndexAddendum {
@@ -35,8 +35,8 @@ func digestOf(t *testing.T, content interface{ Digest() (v1.Hash, error) }) v1.H
 }
 
 func TestIndexes(t *testing.T) {
-	imagetest.IsolateUser(t)
-	registry := imagetest.NewRegistry(t)
+	ocitest.IsolateUser(t)
+	registry := ocitest.NewRegistry(t)
 	native, other := builtFor(t, "linux", runtime.GOARCH), builtFor(t, "linux", "mips")
 	attestation, windows := builtFor(t, "unknown", "unknown"), builtFor(t, "windows", "win")
 	tests := []struct {
@@ -44,14 +44,14 @@ func TestIndexes(t *testing.T) {
 		index v1.ImageIndex
 		want  string // empty for no image
 	}{
-		{"this architecture first", imagetest.Index(attestation, other, native), runtime.GOARCH},
-		{"or else any Linux", imagetest.Index(attestation, windows, other), "mips"},
-		{"nested", imagetest.Index(mutate.IndexAddendum{Add: imagetest.Index(mutate.IndexAddendum{Add: imagetest.Index(other, native)})}), runtime.GOARCH},
-		{"no Linux", imagetest.Index(attestation, windows), ""},
+		{"this architecture first", ocitest.Index(attestation, other, native), runtime.GOARCH},
+		{"or else any Linux", ocitest.Index(attestation, windows, other), "mips"},
+		{"nested", ocitest.Index(mutate.IndexAddendum{Add: ocitest.Index(mutate.IndexAddendum{Add: ocitest.Index(other, native)})}), runtime.GOARCH},
+		{"no Linux", ocitest.Index(attestation, windows), ""},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			for _, location := range []string{"oci://" + imagetest.Layout(t, test.index), registry.Push(t, "catalog:v1", test.index)} {
+			for _, location := range []string{"oci://" + ocitest.Layout(t, test.index), registry.Push(t, "catalog:v1", test.index)} {
 				got, err := read(t, location)
 				if test.want == "" {
 					require.EqualError(t, err, "it has no image for Linux")
@@ -64,7 +64,7 @@ func TestIndexes(t *testing.T) {
 	}
 
 	t.Run("a mirror that lacks this architecture", func(t *testing.T) {
-		folder := imagetest.Layout(t, imagetest.Index(native, other))
+		folder := ocitest.Layout(t, ocitest.Index(native, other))
 		require.NoError(t, os.Remove(filepath.Join(folder, "blobs/sha256", digestOf(t, native.Add).Hex)))
 		got, err := read(t, "oci://"+folder)
 		require.NoError(t, err)
@@ -73,13 +73,13 @@ func TestIndexes(t *testing.T) {
 }
 
 func TestLocations(t *testing.T) {
-	imagetest.IsolateUser(t)
+	ocitest.IsolateUser(t)
 	one, two := imageOf(t, "one"), imageOf(t, "two")
 	tagged := func(image v1.Image, tag string) mutate.IndexAddendum {
 		return mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Annotations: map[string]string{"org.opencontainers.image.ref.name": tag}}}
 	}
-	layout := "oci://" + imagetest.Layout(t, imagetest.Index(tagged(one, "v1"), tagged(two, "example.com/catalog:v2")))
-	registry := imagetest.NewRegistry(t)
+	layout := "oci://" + ocitest.Layout(t, ocitest.Index(tagged(one, "v1"), tagged(two, "example.com/catalog:v2")))
+	registry := ocitest.NewRegistry(t)
 	registry.Push(t, "team/catalog:v1", one)
 	registry.Push(t, "team/catalog:latest", two)
 	repository := "docker://" + registry.Host + "/team/catalog"
@@ -123,6 +123,6 @@ func TestRedact(t *testing.T) {
 		"https://me:secret@host/a":            "https://host/a",
 		"oci://me@work/layout":                "oci://me@work/layout",
 	} {
-		assert.Equal(t, want, ociimage.Redact(location))
+		assert.Equal(t, want, oci.Redact(location))
 	}
 }

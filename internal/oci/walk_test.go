@@ -1,4 +1,4 @@
-package ociimage_test
+package oci_test
 
 import (
 	"archive/tar"
@@ -12,16 +12,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/opsolve/opsolve/internal/imagetest"
-	"github.com/opsolve/opsolve/internal/ociimage"
+	"github.com/opsolve/opsolve/internal/oci"
+	"github.com/opsolve/opsolve/internal/oci/ocitest"
 )
 
 // files maps names to contents, or to the error of reading them.
 type files = map[string]string
 
-func walk(t *testing.T, location string, options ociimage.Options, walkOptions ociimage.WalkOptions) (files, error) {
+func walk(t *testing.T, location string, options oci.Options, walkOptions oci.WalkOptions) (files, error) {
 	t.Helper()
-	image, err := ociimage.Open(t.Context(), location, options)
+	image, err := oci.Open(t.Context(), location, options)
 	if err != nil {
 		return nil, err
 	}
@@ -37,12 +37,12 @@ func walk(t *testing.T, location string, options ociimage.Options, walkOptions o
 
 func read(t *testing.T, location string) (files, error) {
 	t.Helper()
-	return walk(t, location, ociimage.Options{}, ociimage.WalkOptions{})
+	return walk(t, location, oci.Options{}, oci.WalkOptions{})
 }
 
 func layoutOf(t *testing.T, layers ...[]byte) string {
 	t.Helper()
-	return "oci://" + imagetest.Layout(t, imagetest.Index(mutate.IndexAddendum{Add: imagetest.Catalog(t, layers...)}))
+	return "oci://" + ocitest.Layout(t, ocitest.Index(mutate.IndexAddendum{Add: ocitest.Catalog(t, layers...)}))
 }
 
 func TestWalkSeesWhatAContainerSees(t *testing.T) {
@@ -84,7 +84,7 @@ func TestWalkSeesWhatAContainerSees(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			var layers [][]byte
 			for layer := range strings.SplitSeq(test.layers, " | ") {
-				layers = append(layers, imagetest.Layer(t, strings.Split(layer, ", ")...))
+				layers = append(layers, ocitest.Layer(t, strings.Split(layer, ", ")...))
 			}
 			got, err := read(t, layoutOf(t, layers...))
 			if test.err != "" {
@@ -100,15 +100,15 @@ func TestWalkSeesWhatAContainerSees(t *testing.T) {
 func TestCompressionIsToldByContent(t *testing.T) {
 	encoder, err := zstd.NewWriter(nil)
 	require.NoError(t, err)
-	got, err := read(t, layoutOf(t, imagetest.Tar(t, "configs/plain: 1"), imagetest.Layer(t, "configs/gzip: 2"), encoder.EncodeAll(imagetest.Tar(t, "configs/zstd: 3"), nil)))
+	got, err := read(t, layoutOf(t, ocitest.Tar(t, "configs/plain: 1"), ocitest.Layer(t, "configs/gzip: 2"), encoder.EncodeAll(ocitest.Tar(t, "configs/zstd: 3"), nil)))
 	require.NoError(t, err)
 	assert.Equal(t, files{"plain": "1", "gzip": "2", "zstd": "3"}, got)
 }
 
 func TestLayersBelowAWhiteoutAreNotRead(t *testing.T) {
-	whiteout, top := imagetest.Layer(t, ".wh.configs"), imagetest.Layer(t, "configs/a: 1")
+	whiteout, top := ocitest.Layer(t, ".wh.configs"), ocitest.Layer(t, "configs/a: 1")
 	var done, total int64
-	_, err := walk(t, layoutOf(t, []byte("not an archive"), whiteout, top), ociimage.Options{}, ociimage.WalkOptions{Progress: func(d, t int64) { done, total = d, t }})
+	_, err := walk(t, layoutOf(t, []byte("not an archive"), whiteout, top), oci.Options{}, oci.WalkOptions{Progress: func(d, t int64) { done, total = d, t }})
 	require.NoError(t, err)
 	assert.EqualValues(t, len(whiteout)+len(top), done)
 	assert.Equal(t, done, total)
@@ -118,7 +118,7 @@ func TestBadLayers(t *testing.T) {
 	var huge bytes.Buffer // only a header, so the error cannot come from reading the file
 	require.NoError(t, tar.NewWriter(&huge).WriteHeader(&tar.Header{Name: "tmp/huge", Size: 1 << 40}))
 	half := strings.Repeat("0", 600<<10)
-	whole := imagetest.Layer(t, "configs/a: "+half)
+	whole := ocitest.Layer(t, "configs/a: "+half)
 
 	tests := []struct {
 		name   string
@@ -127,16 +127,16 @@ func TestBadLayers(t *testing.T) {
 		kind   error
 		text   string
 	}{
-		{"a huge file", [][]byte{huge.Bytes()}, 0, ociimage.ErrTooLarge, "more than the limit of 8192 MiB"},
-		{"layers count together", [][]byte{whole, imagetest.Layer(t, "tmp/b: "+half)}, 1 << 20, ociimage.ErrTooLarge, "more than the limit of 1 MiB"},
-		{"empty files count too", [][]byte{imagetest.Layer(t, strings.Fields(strings.Repeat("a ", 3000))...)}, 1 << 20, ociimage.ErrTooLarge, "more than the limit of 1 MiB"},
-		{"a long name", [][]byte{imagetest.Layer(t, strings.Repeat("a/", 3000))}, 0, ociimage.ErrTooLarge, "exceeds the limit of 4096 bytes"},
-		{"cut before it was pushed", [][]byte{whole[:len(whole)/2]}, 0, ociimage.ErrCorrupt, "it cannot be unpacked: unexpected EOF"},
-		{"not an archive", [][]byte{[]byte(half)}, 0, ociimage.ErrCorrupt, "it cannot be unpacked"},
+		{"a huge file", [][]byte{huge.Bytes()}, 0, oci.ErrTooLarge, "more than the limit of 8192 MiB"},
+		{"layers count together", [][]byte{whole, ocitest.Layer(t, "tmp/b: "+half)}, 1 << 20, oci.ErrTooLarge, "more than the limit of 1 MiB"},
+		{"empty files count too", [][]byte{ocitest.Layer(t, strings.Fields(strings.Repeat("a ", 3000))...)}, 1 << 20, oci.ErrTooLarge, "more than the limit of 1 MiB"},
+		{"a long name", [][]byte{ocitest.Layer(t, strings.Repeat("a/", 3000))}, 0, oci.ErrTooLarge, "exceeds the limit of 4096 bytes"},
+		{"cut before it was pushed", [][]byte{whole[:len(whole)/2]}, 0, oci.ErrCorrupt, "it cannot be unpacked: unexpected EOF"},
+		{"not an archive", [][]byte{[]byte(half)}, 0, oci.ErrCorrupt, "it cannot be unpacked"},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			_, err := walk(t, layoutOf(t, test.layers...), ociimage.Options{}, ociimage.WalkOptions{MaxUnpackedBytes: test.limit})
+			_, err := walk(t, layoutOf(t, test.layers...), oci.Options{}, oci.WalkOptions{MaxUnpackedBytes: test.limit})
 			require.ErrorIs(t, err, test.kind)
 			assert.ErrorContains(t, err, test.text)
 		})

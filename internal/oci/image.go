@@ -1,9 +1,9 @@
-// Package ociimage reads container images from a registry or an OCI layout.
+// Package oci reads container images from a registry or an OCI layout.
 //
 // Everything is streamed and checked against its digest, and nothing is written
 // to disk. No error text holds a credential or quotes a registry's answer, which
 // could repeat one.
-package ociimage
+package oci
 
 import (
 	"bytes"

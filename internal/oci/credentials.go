@@ -1,4 +1,4 @@
-package ociimage
+package oci
 
 import (
 	"cmp"

@@ -1,6 +1,6 @@
-// Package imagetest builds images for tests, and serves them on loopback with
+// Package ocitest builds images for tests, and serves them on loopback with
 // go-containerregistry's own registry.
-package imagetest
+package ocitest
 
 import (
 	"archive/tar"

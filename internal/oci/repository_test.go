@@ -1,4 +1,4 @@
-package ociimage_test
+package oci_test
 
 import (
 	"bytes"
@@ -21,8 +21,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/opsolve/opsolve/internal/imagetest"
-	"github.com/opsolve/opsolve/internal/ociimage"
+	"github.com/opsolve/opsolve/internal/oci"
+	"github.com/opsolve/opsolve/internal/oci/ocitest"
 )
 
 const repositoryPath = "/team/catalog:v1"
@@ -54,7 +54,7 @@ func withPassword(next http.Handler, useTokens bool) http.Handler {
 }
 
 func TestCredentials(t *testing.T) {
-	registry := imagetest.NewRegistry(t)
+	registry := ocitest.NewRegistry(t)
 	registry.Push(t, repositoryPath[1:], imageOf(t, "private"))
 	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 	const podman, docker, right, wrong = "run/containers/auth.json", ".docker/config.json", `{"auths":{"HOST":RIGHT}}`, `{"auths":{"HOST":WRONG}}`
@@ -89,10 +89,10 @@ func TestCredentials(t *testing.T) {
 		{"a password that is not encoded", files{docker: `{"auths":{"HOST":{"auth":"me:hunter2"}}}`}, "", "is not USER:PASSWORD in base64"},
 	}
 	for _, useTokens := range []bool{false, true} {
-		host := imagetest.Serve(t, withPassword(registry, useTokens))
+		host := ocitest.Serve(t, withPassword(registry, useTokens))
 		for _, test := range tests {
 			t.Run(fmt.Sprintf("%s/tokens=%v", test.name, useTokens), func(t *testing.T) {
-				home := imagetest.IsolateUser(t)
+				home := ocitest.IsolateUser(t)
 				t.Chdir(home)
 				t.Setenv("PATH", home)
 				t.Setenv("REGISTRY_AUTH_FILE", "from-variable")
@@ -100,7 +100,7 @@ func TestCredentials(t *testing.T) {
 				for name, content := range test.files {
 					writeFile(t, name, fill(content))
 				}
-				got, err := walk(t, "docker://"+host+repositoryPath, ociimage.Options{AuthFile: test.authFile}, ociimage.WalkOptions{})
+				got, err := walk(t, "docker://"+host+repositoryPath, oci.Options{AuthFile: test.authFile}, oci.WalkOptions{})
 				if test.err == "" {
 					require.NoError(t, err)
 					assert.Equal(t, files{"id": "private"}, got)
@@ -115,8 +115,8 @@ func TestCredentials(t *testing.T) {
 }
 
 func TestPrivateAuthority(t *testing.T) {
-	home := imagetest.IsolateUser(t)
-	registry := imagetest.NewRegistry(t)
+	home := ocitest.IsolateUser(t)
+	registry := ocitest.NewRegistry(t)
 	registry.Push(t, repositoryPath[1:], imageOf(t, "private"))
 	server := httptest.NewUnstartedServer(registry)
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
@@ -125,7 +125,7 @@ func TestPrivateAuthority(t *testing.T) {
 	host := server.Listener.Addr().String()
 	certificate := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
 	readWith := func(caFile string) error {
-		_, err := walk(t, "docker://"+host+repositoryPath, ociimage.Options{CAFile: caFile}, ociimage.WalkOptions{})
+		_, err := walk(t, "docker://"+host+repositoryPath, oci.Options{CAFile: caFile}, oci.WalkOptions{})
 		return err
 	}
 
@@ -139,11 +139,11 @@ func TestPrivateAuthority(t *testing.T) {
 }
 
 func TestRegistriesThatFail(t *testing.T) {
-	imagetest.IsolateUser(t)
+	ocitest.IsolateUser(t)
 	content := rand.Text() + rand.Text()
-	layer := imagetest.Tar(t, "configs/a: "+content) // not compressed, so only the digest can reveal a change
-	registry := imagetest.NewRegistry(t)
-	image := imagetest.Catalog(t, layer)
+	layer := ocitest.Tar(t, "configs/a: "+content) // not compressed, so only the digest can reveal a change
+	registry := ocitest.NewRegistry(t)
+	image := ocitest.Catalog(t, layer)
 	registry.Push(t, repositoryPath[1:], image)
 
 	type answer = func(w http.ResponseWriter, r *http.Request, body []byte)
@@ -185,7 +185,7 @@ func TestRegistriesThatFail(t *testing.T) {
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			var count atomic.Int64
-			host := imagetest.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			host := ocitest.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				plain := r.Clone(r.Context())
 				plain.Header.Del("Range")
 				right := httptest.NewRecorder()
