@@ -23,7 +23,7 @@ func TestFailures(t *testing.T) {
 		cause  error
 	}{
 		{"error", fails(errDown), "connection refused", errDown},
-		{"error beside content", cache.SourceFunc(func(context.Context) (*entity.Catalog, error) { return catalogOf("app", 1), errDown }), "connection refused", errDown},
+		{"error beside content", cache.SourceFunc(func(context.Context) (*entity.Catalog, error) { return catalogOf(1), errDown }), "connection refused", errDown},
 		{"nothing", fails(nil), "the source returned neither a catalog nor an error", nil},
 		{"panic", cache.SourceFunc(func(context.Context) (*entity.Catalog, error) { panic("oops") }), "the source panicked: oops", nil},
 		{"nil source", nil, "no source is configured for it", cache.ErrNoSource},
@@ -116,7 +116,7 @@ func TestCallerWhoGivesUpIsNotTheSourcesFailure(t *testing.T) {
 	inBubble(t, cache.Options{}, func(t *testing.T, c *cache.Cache) {
 		source := newFake(func(ctx context.Context) (*entity.Catalog, error) {
 			time.Sleep(10 * time.Second)
-			return catalogOf("app", 1), ctx.Err()
+			return catalogOf(1), ctx.Err()
 		})
 		c.Set(global, source)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)

@@ -24,8 +24,9 @@ var (
 	errDown = errors.New("connection refused")
 )
 
-// catalogOf returns a new catalog with one release, 1.0.PATCH, of one package.
-func catalogOf(pkg string, patch int) *entity.Catalog {
+// catalogOf returns a new catalog with one release, 1.0.PATCH, of the package app.
+func catalogOf(patch int) *entity.Catalog {
+	const pkg = "app"
 	name := fmt.Sprintf("%s.v1.0.%d", pkg, patch)
 	version := fmt.Appendf(nil, `{"packageName":%q,"version":"1.0.%d"}`, pkg, patch)
 	return entity.NewCatalog(entity.CatalogSpec{
@@ -47,7 +48,7 @@ func patchOf(c *entity.Catalog) int {
 }
 
 func serves(patch int) cache.SourceFunc {
-	return func(context.Context) (*entity.Catalog, error) { return catalogOf("app", patch), nil }
+	return func(context.Context) (*entity.Catalog, error) { return catalogOf(patch), nil }
 }
 
 func fails(err error) cache.SourceFunc {

@@ -40,7 +40,7 @@ func TestSourceStatesItsTimeout(t *testing.T) {
 					case <-ctx.Done():
 						return nil, ctx.Err()
 					case <-time.After(10 * time.Minute):
-						return catalogOf("app", 1), nil
+						return catalogOf(1), nil
 					}
 				}), cache.Timing{LoadTimeout: test.ofSource}})
 				if err := snapshotOf(t, c, global).Err; test.want == "" {
