@@ -1,0 +1,3 @@
+// Package image tests catalog images at their real size, against
+// go-containerregistry's own registry server on loopback.
+package image
