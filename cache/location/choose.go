@@ -11,6 +11,7 @@ import (
 	"github.com/opsolve/opsolve/cache"
 	"github.com/opsolve/opsolve/cache/configmap"
 	"github.com/opsolve/opsolve/cache/fbc"
+	"github.com/opsolve/opsolve/cache/image"
 	"github.com/opsolve/opsolve/cache/registry"
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/internal/olmrules"
@@ -73,6 +74,14 @@ func (l *Loader) open(location Location) *onceSource {
 	switch address, isServer := strings.CutPrefix(text, grpcScheme); {
 	case isServer:
 		s.source = registry.New(address, l.options.Registry)
+	case image.IsLocation(text):
+		options := l.options.Image
+		options.SkipObjects = l.options.SkipObjects
+		options.Progress = func(done, total int64) {
+			s.done.Store(done)
+			s.total.Store(total)
+		}
+		s.source = image.New(text, options)
 	default:
 		s.source = fbc.PathWith(text, fbc.Options{SkipObjects: l.options.SkipObjects})
 	}

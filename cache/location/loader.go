@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/opsolve/opsolve/cache"
+	"github.com/opsolve/opsolve/cache/image"
 	"github.com/opsolve/opsolve/cache/registry"
 	"github.com/opsolve/opsolve/entity"
 )
@@ -45,6 +46,8 @@ type Options struct {
 	// SkipObjects drops the manifests that files and images hold inline, which
 	// saves most of the memory. Only the steps of an InstallPlan need them.
 	SkipObjects bool
+	// Image applies to images. The Loader sets its Progress and SkipObjects.
+	Image image.Options
 	// Registry applies to grpc:// locations.
 	Registry registry.Options
 	// LoadTimeout is as in [cache.Options].

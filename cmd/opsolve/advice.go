@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"errors"
+	"net/netip"
+	"strconv"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -36,11 +38,24 @@ func (j *job) adviseOnMissing(e *location.NotGivenError) string {
 	case e.ConfigMap != "":
 		return "add its ConfigMap " + e.ConfigMap + " with -f, or add " + flag
 	case e.Address != "":
-		return "the cluster reads it from " + e.Address + "; forward a local port to that server and add " +
-			catalogFlag(e.Key, "grpc://localhost:PORT") + ", or give its files or image as the location"
+		return adviseOnAddress(e.Key, e.Address)
 	default:
 		return "add " + flag + ", with a file, a folder, grpc://HOST:PORT or docker://IMAGE"
 	}
+}
+
+// adviseOnAddress says how to reach, from outside the cluster, the server at a CatalogSource's spec.address.
+func adviseOnAddress(key entity.CatalogKey, address string) string {
+	pod, err := netip.ParseAddrPort(address)
+	if err != nil {
+		return "if " + address + " is a Service, use --cluster; if you can reach that address, add " + catalogFlag(key, location.Location("grpc://"+address))
+	}
+	port := strconv.Itoa(int(pod.Port()))
+	kubectl := func(words ...string) string {
+		return "`" + shellescape.QuoteCommand(append([]string{"kubectl", "--namespace=" + key.Namespace}, words...)) + "`"
+	}
+	return "find the Pod that serves it with " + kubectl("get", "pods", "--field-selector=status.podIP="+pod.Addr().String()) +
+		", run " + kubectl("port-forward", "POD", port) + ", and add " + catalogFlag(key, location.Location("grpc://localhost:"+port))
 }
 
 // adviseOnUnreachable returns what to add to the error of a catalog that could not be read from the live cluster.

@@ -21,7 +21,8 @@ func TestAMissingCatalogComesWithItsFlag(t *testing.T) {
 		`{"sourceType": "grpc", "image": "registry.example/index:v1"}`:    "add --pull-catalogs, or --catalog olm/main=docker://registry.example/index:v1\n",
 		`{"sourceType": "grpc", "image": "x; rm -r $HOME"}`:               "--catalog 'olm/main=docker://x; rm -r $HOME'\n",
 		`{"sourceType": "grpc", "image": "me:secret@registry.example"}`:   "docker://***@registry.example",
-		`{"sourceType": "grpc", "address": "192.0.2.1:50051"}`:            "192.0.2.1:50051; forward a local port to that server and add --catalog olm/main=grpc://localhost:PORT",
+		`{"sourceType": "grpc", "address": "192.0.2.1:50051"}`:            "status.podIP=192.0.2.1`, run `kubectl --namespace=olm port-forward POD 50051`, and add --catalog olm/main=grpc://localhost:50051",
+		`{"sourceType": "grpc", "address": "catalog.example:443"}`:        "if you can reach that address, add --catalog olm/main=grpc://catalog.example:443",
 		`{"sourceType": "configmap", "configMap": "content"}`:             "add its ConfigMap content with -f",
 		`{"configMap": "OLM refuses a CatalogSource with no sourceType"}`: "add --catalog olm/main=LOCATION, with a file",
 	} {
@@ -54,7 +55,7 @@ func TestAMustGatherSaysHowToSupplyEachCatalog(t *testing.T) {
 		image = "docker://registry.redhat.io/redhat/" + image
 		assert.Contains(t, got.stderr, "--catalog openshift-marketplace/"+name+"="+image+":v4.9 (the cluster runs "+image+"@sha256:")
 	}
-	assert.Contains(t, got.stderr, "--catalog cfe-test-namespace/projectrequestlimits-catalog=grpc://localhost:PORT")
+	assert.Contains(t, got.stderr, "--catalog cfe-test-namespace/projectrequestlimits-catalog=grpc://localhost:50051")
 	assert.Equal(t, 6, strings.Count(got.stderr, "\n"), got.stderr)
 
 	assert.Equal(t, got, opsolve(t, "resolve -f "+pack(t, folder), ""))

@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 
 	"github.com/spf13/pflag"
 
-	"github.com/opsolve/opsolve/cache"
+	"github.com/opsolve/opsolve/cache/image"
 	"github.com/opsolve/opsolve/cache/location"
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/resolver/live"
@@ -23,6 +24,7 @@ type catalogFlags struct {
 	locations    location.Map // catalogs, parsed; a command may add to it
 	pullCatalogs bool
 	noCatalogs   bool
+	image        image.Options
 }
 
 func (f *catalogFlags) add(flags *pflag.FlagSet) {
@@ -30,6 +32,10 @@ func (f *catalogFlags) add(flags *pflag.FlagSet) {
 		"a catalog as `NAMESPACE/NAME=LOCATION`: a file, a folder, grpc://HOST:PORT, docker://IMAGE or oci://PATH (repeats)")
 	flags.BoolVar(&f.pullCatalogs, "pull-catalogs", false, "pull the image of each CatalogSource that has no --catalog")
 	flags.BoolVar(&f.noCatalogs, "no-catalogs", false, "read no catalogs except those of --catalog")
+	flags.StringVar(&f.image.AuthFile, "authfile", "", "the `FILE` with credentials for registries (default: those of podman and docker)")
+	flags.StringVar(&f.image.CAFile, "registry-ca", "", "a PEM `FILE` of more certificate authorities to trust for registries")
+	flags.StringVar(&f.image.CacheDir, "cache-dir", "", "the `FOLDER` that keeps pulled catalogs (default: in your cache folder)")
+	flags.BoolVar(&f.image.NoCache, "no-cache", false, "neither use nor keep copies of pulled catalogs")
 }
 
 func (f *catalogFlags) parse() (err error) {
@@ -74,7 +80,8 @@ func (j *job) selectedNamespaces() []string {
 // ends: see reportUnreadable. A later call reuses what an earlier one loaded.
 func (j *job) loadCatalogs(ctx context.Context, in location.Input) (*location.Catalogs, error) {
 	if j.loader == nil {
-		options := location.Options{SkipObjects: !j.needs.inlineObjects, Advice: j.adviseOnMissing}
+		options := location.Options{SkipObjects: !j.needs.inlineObjects, Image: j.image, Advice: j.adviseOnMissing}
+		options.Image.Logger = slog.New(warningHandler{j.console})
 		if j.timeout > 0 {
 			options.LoadTimeout = -1 // the user's limit replaces each source's
 		}
@@ -107,26 +114,4 @@ func (j *job) readCatalogs(ctx context.Context) (_ *location.Catalogs, _ exitSta
 	default:
 		return nil, exitError, errNoCatalog
 	}
-}
-
-// runWithDetails calls run, and calls it again whenever a gRPC catalog has
-// supplied more details, such as related images, of the bundles that run returns.
-// Only the last call's result counts, so run must print nothing.
-func (j *job) runWithDetails(ctx context.Context, catalogs *location.Catalogs, run func(*cache.Snapshot) ([]*entity.Bundle, error)) error {
-	var runErr error
-	err := catalogs.RunWithDetails(ctx, func(snapshot *cache.Snapshot) (bundles []*entity.Bundle) {
-		if bundles, runErr = run(snapshot); runErr != nil {
-			return nil
-		}
-		return bundles
-	})
-	switch {
-	case runErr != nil:
-		return runErr
-	case err != nil && ctx.Err() != nil:
-		return fmt.Errorf("stopped while fetching the details of bundles: %w", ctx.Err())
-	case err != nil:
-		j.complain("warning: " + err.Error())
-	}
-	return nil
 }

@@ -5,8 +5,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"golang.org/x/term"
@@ -45,6 +46,27 @@ func (c console) complain(message string) {
 	fmt.Fprintln(c.stderr, "opsolve:", printable.Line(redact.URLs(message)))
 }
 
+// A warningHandler prints the warnings that the library logs, as "MESSAGE: VALUE: VALUE".
+type warningHandler struct{ console console }
+
+func (warningHandler) Enabled(_ context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn
+}
+func (h warningHandler) WithAttrs([]slog.Attr) slog.Handler { return h }
+func (h warningHandler) WithGroup(string) slog.Handler      { return h }
+
+func (h warningHandler) Handle(_ context.Context, record slog.Record) error {
+	message := "warning: " + record.Message
+	for attr := range record.Attrs {
+		message += ": " + attr.Value.String()
+	}
+	if h.console.interactive {
+		fmt.Fprint(h.console.stderr, eraseLine) // progress is being shown
+	}
+	h.console.complain(message)
+	return nil
+}
+
 // until returns a console whose writes do not block for long once ctx has ended.
 func (c console) until(ctx context.Context) console {
 	c.stdout = &interruptibleWriter{ctx: ctx, writer: c.stdout}
@@ -57,14 +79,19 @@ func (c console) until(ctx context.Context) console {
 const writeGrace = 500 * time.Millisecond
 
 // An interruptibleWriter abandons a write that is blocked, as on a full pipe, when its context ends.
+// It is safe for concurrent use.
 type interruptibleWriter struct {
-	ctx       context.Context
-	writer    io.Writer
-	abandoned atomic.Bool // a write is still blocked, so no other may start
+	ctx    context.Context
+	writer io.Writer
+
+	mu        sync.Mutex
+	abandoned bool // a write is still blocked, so no other may start
 }
 
 func (w *interruptibleWriter) Write(p []byte) (int, error) {
-	if !w.abandoned.Load() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.abandoned {
 		var n int
 		var err error
 		done := make(chan struct{})
@@ -75,7 +102,7 @@ func (w *interruptibleWriter) Write(p []byte) (int, error) {
 		if w.wait(done) {
 			return n, err
 		}
-		w.abandoned.Store(true)
+		w.abandoned = true
 	}
 	return 0, fmt.Errorf("stopped while writing the output: %w", w.ctx.Err())
 }

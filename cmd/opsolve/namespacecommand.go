@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/opsolve/opsolve/cache"
+	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/internal/printable"
 	"github.com/opsolve/opsolve/resolver"
 )
@@ -18,8 +19,8 @@ type namespaceCommand[T any] struct {
 	answer func(context.Context, *resolver.Resolver, resolver.Request) (*T, error)
 	// result returns the part of an answer that has its outcome.
 	result func(*T) *resolver.Result
-	// detailed returns the changes whose bundles' details the answer depends on.
-	detailed func(*T, resolver.Policy) []resolver.Change
+	// detailed returns the bundles whose details an answer depends on.
+	detailed func(*T, resolver.Request) []*entity.Bundle
 	text     func(answer *T, color bool) string
 	dot      func(*T) string
 }
@@ -37,14 +38,14 @@ func (n namespaceCommand[T]) attach(j *job, cmd *cobra.Command) *cobra.Command {
 			return err
 		}
 		var answers []*T
-		err = j.answerWithDetails(ctx, c, func() (changes []resolver.Change, err error) {
+		err = j.answerWithDetails(ctx, c, func() (bundles []*entity.Bundle, err error) {
 			if answers, err = n.answerAll(ctx, c); err != nil {
 				return nil, err
 			}
-			for _, answer := range answers {
-				changes = append(changes, n.detailed(answer, policy)...)
+			for i, answer := range answers {
+				bundles = append(bundles, n.detailed(answer, c.requests[i])...)
 			}
-			return changes, nil
+			return bundles, nil
 		})
 		if err != nil {
 			return err

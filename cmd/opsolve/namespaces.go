@@ -6,7 +6,6 @@ import (
 
 	"github.com/opsolve/opsolve/cache"
 	"github.com/opsolve/opsolve/cache/location"
-	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/resolver"
 	"github.com/opsolve/opsolve/resolver/manifest"
 )
@@ -56,20 +55,4 @@ func (j *job) loadCluster(ctx context.Context, objects *manifest.Objects, reques
 		c.status = exitError
 	}
 	return c, nil
-}
-
-// answerWithDetails calls answer, which works on c's requests, until the
-// catalogs have supplied the details of the changes that it returns.
-func (j *job) answerWithDetails(ctx context.Context, c *cluster, answer func() ([]resolver.Change, error)) error {
-	return j.runWithDetails(ctx, c.catalogs, func(snapshot *cache.Snapshot) ([]*entity.Bundle, error) {
-		for i := range c.requests {
-			c.requests[i].Snapshot = snapshot
-		}
-		changes, err := answer()
-		bundles := make([]*entity.Bundle, len(changes))
-		for i, change := range changes {
-			bundles[i] = change.Entry.Bundle
-		}
-		return bundles, err
-	})
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/resolver"
 	"github.com/opsolve/opsolve/resolver/upgrade"
 )
@@ -11,7 +12,7 @@ func newPathCommand(j *job) *cobra.Command {
 	return namespaceCommand[upgrade.Path]{
 		answer:   upgrade.Follow,
 		result:   func(path *upgrade.Path) *resolver.Result { return &path.Result },
-		detailed: changesOnPath,
+		detailed: bundlesOnPath,
 		text:     (*upgrade.Path).Text,
 		dot:      (*upgrade.Path).DOT,
 	}.attach(j, &cobra.Command{
@@ -24,11 +25,12 @@ changes. It lists the steps, the images that they need, and why the path ends.`,
 	})
 }
 
-// changesOnPath returns the changes of all steps, whose related images the path lists.
-func changesOnPath(path *upgrade.Path, _ resolver.Policy) []resolver.Change {
-	var changes []resolver.Change
+// bundlesOnPath returns the bundles of all steps, whose related images the path
+// lists, and those that the policy checks where the path ends.
+func bundlesOnPath(path *upgrade.Path, request resolver.Request) []*entity.Bundle {
+	bundles := bundlesCheckedByPolicy(&path.Result, request)
 	for _, step := range path.Steps {
-		changes = append(changes, step.Changes...)
+		bundles = append(bundles, bundlesOf(step.Changes)...)
 	}
-	return changes
+	return bundles
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/opsolve/opsolve/resolver"
+	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/resolver/live"
 	"github.com/opsolve/opsolve/resolver/manifest"
 )
@@ -55,12 +55,12 @@ for example, a new InstallPlan gets its steps once it exists.
 			}
 		}
 		var plans []*manifest.NamespacePlan
-		err = j.answerWithDetails(ctx, cluster, func() (changes []resolver.Change, err error) {
+		err = j.answerWithDetails(ctx, cluster, func() (bundles []*entity.Bundle, err error) {
 			plans, err = objects.Plan(ctx, cluster.resolver, cluster.requests, options)
-			for _, plan := range plans {
-				changes = append(changes, changesUnderPolicy(plan.Result, policy)...)
+			for i, plan := range plans {
+				bundles = append(bundles, bundlesCheckedByPolicy(plan.Result, cluster.requests[i])...)
 			}
-			return changes, err
+			return bundles, err
 		})
 		if err != nil {
 			return err

@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/yaml"
-
 )
 
 func runPlan(t *testing.T, objects string, args ...string) (stdout, stderr string, status exitStatus) {

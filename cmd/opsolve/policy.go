@@ -57,12 +57,3 @@ func (p *policyFlags) policy() (resolver.Policy, error) {
 	}
 	return policy, nil
 }
-
-// changesUnderPolicy returns a result's changes if the policy checks their
-// bundles' minKubeVersion or install modes, which gRPC supplies only on request.
-func changesUnderPolicy(result *resolver.Result, policy resolver.Policy) []resolver.Change {
-	if policy.KubeVersion == "" && !policy.InstallModes {
-		return nil
-	}
-	return result.Changes
-}

@@ -134,6 +134,12 @@ func TestDetailsOfBundlesComeByPortForward(t *testing.T) {
 		assert.Contains(t, got.stdout, want, line)
 		assert.NotRegexp(t, "ImagesIncomplete|PolicyNotApplied", got.stdout)
 	}
+
+	// Switching to channel stable is no fix if all of its releases need a newer Kubernetes.
+	sub.Spec.Channel = "gone"
+	require.NoError(t, plane.Update(t.Context(), sub))
+	assert.Contains(t, opsolve(t, "resolve -o json"+reader).stdout, `"SetChannel"`)
+	assert.NotContains(t, opsolve(t, "resolve -o json --kube-version 1.19"+reader).stdout, `"SetChannel"`)
 }
 
 func TestATenantGetsAnAnswer(t *testing.T) {
