@@ -1,0 +1,132 @@
+package planner
+
+import "slices"
+
+// A goal is a group, with the version that it has to reach.
+type goal struct {
+	start *state
+	// until is the version at which the group has to arrive, and then leaves the
+	// search. One more than the last version means that it has to end well there.
+	until int
+
+	// departures holds the releases that a feed can have when the cluster leaves
+	// each version. A feed that is absent can have any. See narrow.go.
+	departures map[feed][]releaseSet
+	// fewestApprovals ranks a lone Subscription's plans by approvals after switches
+	// and failures, and bestChannels by its choice of channels. Both are needed,
+	// since an approval may be free when another operator needs it anyway.
+	fewestApprovals, bestChannels estimator
+	estimates                     map[stateOnVersion]cost
+}
+
+type stateOnVersion struct {
+	*state
+	version int
+}
+
+func newGoal(start *state, until int) *goal {
+	g := &goal{start: start, until: until, estimates: map[stateOnVersion]cost{}}
+	g.departures = start.narrow(until)
+	g.fewestApprovals = estimator{namespace: start.namespace, goal: g, countsApprovals: true, known: map[position]cost{}}
+	g.bestChannels = estimator{namespace: start.namespace, goal: g, known: map[position]cost{}}
+	return g
+}
+
+// estimate returns a lower bound for the cost from a state to the goal.
+func (g *goal) estimate(s *state, version int) cost {
+	if version >= g.until {
+		return cost{}
+	}
+	total, known := g.estimates[stateOnVersion{s, version}]
+	if known {
+		return total
+	}
+	for _, m := range s.members {
+		at := position{m.feed, m.channel, m.csv, version}
+		own := g.bestChannels.best(at)
+		if s.manual && own != impossible {
+			fewest := g.fewestApprovals.best(at)
+			copy(own[approvals:unlikeNames], fewest[approvals:unlikeNames])
+		}
+		total = together(total, own)
+	}
+	if slices.ContainsFunc(s.unlinked, func(r *release) bool { return staysInTheWay(s, r, g.until) }) {
+		total = impossible
+	}
+	g.estimates[stateOnVersion{s, version}] = total
+	return total
+}
+
+// staysInTheWay reports whether an unlinked CSV keeps the cluster from reaching until.
+// Only a CSV that is being replaced can go away.
+func staysInTheWay(s *state, r *release, until int) bool {
+	return !r.replacing() && until > 0 && s.last() > 0 && s.holdsCluster(r, min(until, s.last())-1)
+}
+
+// An estimator plans one Subscription in a simpler model, in which it is alone,
+// may take any upgrade of its channel, and may stop or switch at any time. Every
+// real plan is also a plan of that model, so the model's best cost is a lower bound.
+type estimator struct {
+	*namespace
+	goal            *goal
+	countsApprovals bool
+	known           map[position]cost // the results of stay
+}
+
+// A position is a state of the simpler model.
+type position struct {
+	feed
+	channel string
+	csv     *release
+	version int
+}
+
+func (e *estimator) best(at position) cost {
+	best := e.stay(at)
+	if best[switches] == 0 {
+		return best
+	}
+	for _, c := range e.choices(at.feed, at.channel, at.version) {
+		best = cheaper(best, c.cost.plus(e.stay(position{at.feed, c.channel, at.csv, at.version})))
+	}
+	return best
+}
+
+// stay returns the best cost of the plans that do not begin with a switch.
+func (e *estimator) stay(at position) cost {
+	best, known := e.known[at]
+	if known {
+		return best
+	}
+	e.known[at] = cost{} // still a lower bound, if a loop of upgrades leads back here
+	best = e.leave(at)
+	var step cost
+	if e.countsApprovals {
+		step = e.approvalCost(at.version)
+	}
+	if best != (cost{}) {
+		for _, entry := range successors(e.subscribed(at.feed, at.channel, at.version), at.csv) {
+			if !e.cannotRun(entry.Bundle, at.version) {
+				best = cheaper(best, step.plus(e.best(position{at.feed, at.channel, e.releaseOf(entry.Bundle), at.version})))
+			}
+		}
+	}
+	e.known[at] = best
+	return best
+}
+
+// leave returns the best cost of the plans that do nothing more on this version.
+func (e *estimator) leave(at position) cost {
+	channels := e.subscribed(at.feed, at.channel, at.version)
+	if departures := e.goal.departures[at.feed]; len(channels) == 0 || e.holdsCluster(at.csv, at.version) ||
+		departures != nil && !departures[at.version][at.csv] || at.version == e.last() && !leadsOn(channels, at.csv) {
+		return impossible
+	}
+	if at.version++; at.version == e.goal.until {
+		return cost{}
+	}
+	if len(e.subscribed(at.feed, at.channel, at.version)) == 0 {
+		return cost{failures: 1}.plus(e.best(at))
+	}
+	return e.best(at)
+}

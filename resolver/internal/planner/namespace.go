@@ -1,0 +1,178 @@
+package planner
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/blang/semver/v4"
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+
+	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/csvbundle"
+	"github.com/opsolve/opsolve/internal/olmrules"
+	"github.com/opsolve/opsolve/resolver"
+)
+
+// A namespace is the work on one request. Versions are indexes into Planner.Versions.
+type namespace struct {
+	*Planner
+	// request has no copied CSV, and nothing that refers to a catalog that was not given.
+	request    resolver.Request
+	manual     bool
+	visibility olmrules.Visibility
+	notes      []Note
+	held       map[string]string // for the CSV of each Subscription that was left out, that Subscription
+	notPlanned int               // counts the Subscriptions that were left out and have no CSV
+
+	installed map[string]*release // at the start, by name
+
+	// These cache the results of the methods releaseOf, providersOf, choices, heads and family.
+	releases     map[string][]*release
+	ofBundle     map[*entity.Bundle]*release
+	providers    map[string][]provider
+	knownChoices map[choiceKey][]choice
+	knownHeads   map[feed][]semver.Version
+	families     map[string]string
+}
+
+func (p *Planner) read(request resolver.Request) (*namespace, error) {
+	if slices.Contains(request.Subscriptions, nil) || slices.Contains(request.CSVs, nil) ||
+		slices.Contains(request.OperatorGroups, nil) || slices.Contains(request.CatalogSources, nil) {
+		return nil, &resolver.RequestError{Object: "request", Reason: "it holds a nil object"}
+	}
+	ns := &namespace{
+		Planner:      p,
+		request:      resolver.Request{Namespace: request.Namespace, OperatorGroups: request.OperatorGroups},
+		visibility:   olmrules.Visibility{Namespace: request.Namespace, Global: p.Resolver.GlobalNamespaces()},
+		held:         map[string]string{},
+		installed:    map[string]*release{},
+		releases:     map[string][]*release{},
+		ofBundle:     map[*entity.Bundle]*release{},
+		providers:    map[string][]provider{},
+		knownChoices: map[choiceKey][]choice{},
+		knownHeads:   map[feed][]semver.Version{},
+		families:     map[string]string{},
+	}
+	ns.visibility.ExcludesGlobal = slices.ContainsFunc(request.OperatorGroups, olmrules.ExcludesGlobal)
+	for _, source := range request.CatalogSources {
+		key := entity.CatalogKey{Namespace: source.Namespace, Name: source.Name}
+		if key.Namespace == "" {
+			key.Namespace = request.Namespace
+		}
+		if ns.given(key) {
+			ns.request.CatalogSources = append(ns.request.CatalogSources, source)
+		}
+	}
+	for _, csv := range byName(request.CSVs) {
+		if !olmrules.IsCopy(csv, request.Namespace) {
+			ns.request.CSVs = append(ns.request.CSVs, csv)
+			ns.installed[csv.Name] = installedRelease(csv)
+		}
+	}
+	for _, sub := range byName(request.Subscriptions) {
+		if sub.Spec == nil {
+			return nil, &resolver.RequestError{Object: "Subscription " + sub.Name, Reason: "it has no spec"}
+		}
+		ns.readSubscription(sub)
+	}
+	return ns, nil
+}
+
+// readSubscription adds sub to the request, unless its catalog was not given.
+// Its CSV is then left unlinked, which makes the resolver keep the CSV as it is.
+func (ns *namespace) readSubscription(sub *v1alpha1.Subscription) {
+	ns.manual = ns.manual || sub.GetInstallPlanApproval() == v1alpha1.ApprovalManual
+	csv := ns.installed[olmrules.LinkedCSV(&sub.Status, func(name string) bool { return ns.installed[name] != nil })]
+	if csv != nil {
+		csv.pkg = sub.Spec.Package
+	} else if name := sub.Status.InstalledCSV; name != "" {
+		ns.note(Note{Kind: CSVMissing, Subscription: sub.Name, Message: fmt.Sprintf(
+			"Subscription %s names the installed CSV %s, which is not in the input, so it is planned as a new installation", sub.Name, name)})
+	}
+	catalog := olmrules.SubscribedCatalog(sub)
+	if ns.given(catalog) {
+		ns.request.Subscriptions = append(ns.request.Subscriptions, sub)
+		return
+	}
+	held := "is not planned"
+	if csv != nil {
+		held, ns.held[csv.name] = "is held at "+csv.name, sub.Name
+		i := slices.Index(ns.request.CSVs, csv.object)
+		csv.object = withPackage(csv.object, csv.pkg)
+		ns.request.CSVs[i] = csv.object
+	} else {
+		ns.notPlanned++
+	}
+	ns.note(Note{Kind: CatalogNotGiven, Subscription: sub.Name, Message: fmt.Sprintf(
+		"catalog %s was not given, so Subscription %s %s, and its channel and upgrades are unchecked", catalog, sub.Name, held)})
+}
+
+// withPackage returns a CSV that states its package, even when no Subscription links it.
+func withPackage(csv *v1alpha1.ClusterServiceVersion, pkg string) *v1alpha1.ClusterServiceVersion {
+	if _, annotated := csv.Annotations[csvbundle.PropertiesAnnotation]; annotated {
+		return csv
+	}
+	properties, _ := csvbundle.Annotation(csvbundle.FromSpec(csv, pkg).Properties) // FromSpec writes valid JSON
+	annotated := *csv
+	annotated.Annotations = map[string]string{csvbundle.PropertiesAnnotation: properties}
+	maps.Copy(annotated.Annotations, csv.Annotations)
+	return &annotated
+}
+
+func byName[T interface{ GetName() string }](objects []T) []T {
+	return slices.SortedFunc(slices.Values(objects), func(a, b T) int { return strings.Compare(a.GetName(), b.GetName()) })
+}
+
+func (ns *namespace) note(n Note) { ns.notes = append(ns.notes, n) }
+
+func (ns *namespace) last() int { return len(ns.Versions) - 1 }
+
+func (ns *namespace) given(key entity.CatalogKey) bool {
+	_, found := ns.Versions[0].Catalogs.Lookup(key)
+	return found
+}
+
+// catalogs returns the catalogs that the namespace sees, of all versions, each once.
+func (ns *namespace) catalogs() []*entity.Catalog {
+	var catalogs []*entity.Catalog
+	for _, version := range ns.Versions {
+		for _, source := range version.Catalogs.Sources() {
+			if ns.visibility.Sees(source.Key.Namespace) && !slices.Contains(catalogs, source.Catalog) {
+				catalogs = append(catalogs, source.Catalog)
+			}
+		}
+	}
+	return catalogs
+}
+
+// A feed is the package that a Subscription follows, in one catalog.
+type feed struct {
+	catalog entity.CatalogKey
+	pkg     string
+}
+
+// channels returns all channels of a feed on a version, the default first.
+func (ns *namespace) channels(f feed, version int) []*entity.Channel {
+	source, found := ns.Versions[version].Catalogs.Lookup(f.catalog)
+	if !found || !ns.visibility.Sees(f.catalog.Namespace) {
+		return nil
+	}
+	if pkg := source.Catalog.Package(f.pkg); pkg != nil {
+		return pkg.Channels
+	}
+	return nil
+}
+
+// subscribed returns the channels that a Subscription reads: the named one, or all if it names none.
+func (ns *namespace) subscribed(f feed, channel string, version int) []*entity.Channel {
+	channels := ns.channels(f, version)
+	if channel == "" {
+		return channels
+	}
+	if i := slices.IndexFunc(channels, func(c *entity.Channel) bool { return c.Name == channel }); i >= 0 {
+		return channels[i : i+1]
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+// Package planner finds the best way for one namespace through a series of
+// OpenShift versions, each with its own catalogs. Package upgrade states the
+// model, and turns a [Route] into moves and commands.
+//
+// The resolver decides everything that OLM decides. The planner chooses only what
+// an administrator chooses: channel switches, approvals, and when to go on.
+//
+//   - partition.go splits the namespace into groups that cannot affect each other.
+//   - state.go holds the states of a group, and asks the resolver what follows each.
+//   - search.go is an A* search over those states. estimate.go and narrow.go guide it
+//     with a lower bound, from a simpler model in which each Subscription is alone.
+//   - blocker.go explains a group that cannot reach the last version.
+//   - replay.go runs the merged plans of all groups on the whole namespace.
+package planner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/blang/semver/v4"
+
+	"github.com/opsolve/opsolve/cache"
+	"github.com/opsolve/opsolve/resolver"
+)
+
+// A Version is one OpenShift version that the cluster passes through.
+type Version struct {
+	Name                  string // such as "4.18"
+	OpenShift, Kubernetes semver.Version
+	// Catalogs must all be readable, and have the same keys on every version.
+	Catalogs *cache.Snapshot
+}
+
+// A Planner plans namespaces. It is safe for concurrent use.
+type Planner struct {
+	Resolver *resolver.Resolver
+	Versions []Version // at least one, in order
+	Limit    int       // how many nodes one search may expand
+}
+
+// A Route is the plan of one namespace.
+type Route struct {
+	Manual    bool
+	Operators int   // the Subscriptions at the start, and the CSVs that have none
+	Legs      []Leg // one for each version
+	Installed []string
+	Blockers  []Blocker
+	Notes     []Note
+	// Undecided means that a search reached its limit with neither a plan nor a
+	// proof that none exists. The route leaves out the operators of that search.
+	Undecided bool
+}
+
+// A Leg is what happens on one version.
+type Leg struct {
+	Arrival, Departure resolver.Request
+	Events             []Event
+	// Remaining is the path to the heads that a Manual namespace still has on the last version.
+	Remaining [][]resolver.Change
+}
+
+// An Event is some channel switches, or else the changes of one InstallPlan.
+type Event struct {
+	Switches []Switch
+	Changes  []Change
+}
+
+// A Switch sets the channel of a Subscription, which has CSV installed at the time.
+type Switch struct{ Subscription, From, To, CSV, Reason string }
+
+// A Change is a bundle to install, with the Subscription that has it afterwards.
+type Change struct {
+	resolver.Change
+	Subscription, Reason string
+}
+
+// A Note is a warning. Version and Subscription are set where they apply.
+type Note struct {
+	Kind                           resolver.WarningKind
+	Version, Subscription, Message string
+}
+
+// The kinds of note that are not the resolver's. Package upgrade documents them.
+const (
+	CatalogNotGiven resolver.WarningKind = "CatalogNotGiven"
+	CSVMissing      resolver.WarningKind = "CSVMissing"
+	HeldBack        resolver.WarningKind = "HeldBack"
+	KubeUnchecked   resolver.WarningKind = "KubeVersionUnchecked"
+	DoNotApprove    resolver.WarningKind = "DoNotApprove"
+	SwitchTogether  resolver.WarningKind = "SwitchTogether"
+	SearchLimit     resolver.WarningKind = "SearchLimit"
+)
+
+// Plan returns the route of a namespace. It ignores the request's policy and snapshot.
+func (p *Planner) Plan(ctx context.Context, request resolver.Request) (*Route, error) {
+	ns, err := p.read(request)
+	if err != nil {
+		return nil, err
+	}
+	// Most namespaces need no help, and no plan is better than the empty one.
+	route, err := ns.replay(ctx, make(script, len(p.Versions)), nil)
+	if !errors.Is(err, errStuck) {
+		return route, err
+	}
+	script, dropouts, err := ns.plan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if route, err = ns.replay(ctx, script, dropouts); errors.Is(err, errStuck) {
+		err = fmt.Errorf("the resolver did not confirm the plan that was found, which is a bug in opsolve: %w", err)
+	}
+	return route, err
+}

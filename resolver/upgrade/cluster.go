@@ -1,0 +1,215 @@
+package upgrade
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/opsolve/opsolve/cache"
+	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/olmrules"
+	"github.com/opsolve/opsolve/internal/olmrules/versions"
+	"github.com/opsolve/opsolve/internal/printable"
+	"github.com/opsolve/opsolve/resolver"
+	"github.com/opsolve/opsolve/resolver/internal/planner"
+)
+
+// A Cluster is an OpenShift cluster and the upgrade that it is to make.
+type Cluster struct {
+	// From and To are OpenShift versions, such as "4.18". A patch version is ignored.
+	From, To string
+	// Namespaces holds a request for each namespace that has a Subscription or a
+	// CSV. Policies and snapshots are ignored: a plan says what OLM itself will do.
+	Namespaces []resolver.Request
+	// Catalogs holds the catalogs of each of [Versions]. A catalog that one version
+	// has must be readable on all. One that no version has counts as not given.
+	Catalogs map[string]*cache.Snapshot
+}
+
+// Options configure [PlanCluster]. The zero Options are ready to use.
+type Options struct {
+	// GlobalNamespaces is as in [resolver.Options].
+	GlobalNamespaces []string
+	// SearchLimit bounds the steps of each search, for one set of operators that
+	// affect each other. Zero means [DefaultSearchLimit].
+	SearchLimit int
+}
+
+// DefaultSearchLimit is the default of Options.SearchLimit.
+const DefaultSearchLimit = 100_000
+
+// A CatalogError reports a catalog that is missing or unreadable on one version.
+type CatalogError struct {
+	Version string
+	Catalog entity.CatalogKey // zero if the version has no snapshot at all
+	Err     error             // why it is unreadable; nil if it is missing
+}
+
+func (e *CatalogError) Error() string {
+	switch {
+	case e.Err != nil:
+		return fmt.Sprintf("version %s: %v", e.Version, e.Err)
+	case e.Catalog == entity.CatalogKey{}:
+		return fmt.Sprintf("version %s has no catalogs", e.Version)
+	}
+	return fmt.Sprintf("version %s lacks catalog %s, which another version has", e.Version, e.Catalog)
+}
+
+// Unwrap returns the cause.
+func (e *CatalogError) Unwrap() error { return e.Err }
+
+// PlanCluster returns the best plan for a cluster's upgrade, or what blocks it.
+// It modifies nothing, and the same input always gives the same plan.
+//
+// The cluster passes through every minor version. On each:
+//
+//  1. A namespace whose Subscriptions are all Automatic follows its channels to
+//     their ends, as in [Follow]. A namespace with a Manual Subscription takes
+//     OLM's InstallPlans one at a time, and may stop after any of them.
+//  2. Whenever nothing is moving, Subscriptions may switch channel, several at once
+//     if need be. Then step 1 applies again. A switch never leads to a downgrade.
+//  3. The cluster may go on when every Subscription resolves, and no CSV's
+//     olm.maxOpenShiftVersion is below the next version.
+//
+// On the last version, every Subscription must be at its head or be held back by
+// another operator. In a Manual namespace, a path there is enough. No plan installs
+// a bundle whose minKubeVersion is above the version's Kubernetes.
+//
+// The best plan has the fewest switches; then the fewest Subscriptions that fail on
+// arrival at a version; then the fewest approvals, as late as possible. Among equal
+// channels it takes one named like the present one, then the default channel, then
+// the one with the lowest head. Any tie that remains goes to the earlier switch.
+//
+// A blocked upgrade is a result, not an error. The error is a *[VersionError], a
+// *[CatalogError] or a *[resolver.RequestError], or it wraps ctx.Err().
+func PlanCluster(ctx context.Context, cluster Cluster, options Options) (*Plan, error) {
+	if options.SearchLimit < 0 {
+		return nil, &resolver.RequestError{Object: "search limit", Reason: "it is negative"}
+	}
+	stops, assumptions, err := cluster.versions()
+	if err != nil {
+		return nil, err
+	}
+	requests, err := cluster.requests()
+	if err != nil {
+		return nil, err
+	}
+	p := &planner.Planner{
+		Resolver: resolver.New(nil, resolver.Options{GlobalNamespaces: options.GlobalNamespaces}),
+		Versions: stops,
+		Limit:    cmp.Or(options.SearchLimit, DefaultSearchLimit),
+	}
+	plan := &Plan{
+		Verdict:    Possible,
+		Namespaces: make([]NamespacePlan, len(requests)),
+		Warnings:   slices.Concat(assumptions, catalogsNotGiven(requests, stops[0].Catalogs, p.Resolver.GlobalNamespaces())),
+	}
+	for _, stop := range stops {
+		plan.Versions = append(plan.Versions, stop.Name)
+	}
+
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	errs := make([]error, len(requests)) // so that timing does not choose the error
+	for i, request := range requests {
+		workers.Go(func() error {
+			route, err := p.Plan(ctx, request)
+			if err != nil {
+				errs[i] = fmt.Errorf("planning namespace %s: %w", printable.Line(request.Namespace), err)
+			} else {
+				plan.Namespaces[i] = newNamespacePlan(request.Namespace, plan.Versions, route)
+			}
+			return nil
+		})
+	}
+	if err := cmp.Or(workers.Wait(), cmp.Or(errs...), ctx.Err()); err != nil {
+		return nil, err
+	}
+	for _, ns := range plan.Namespaces {
+		if ns.Verdict != Possible && plan.Verdict != Blocked {
+			plan.Verdict = ns.Verdict
+		}
+	}
+	return plan, nil
+}
+
+// versions checks the versions and their catalogs. The warnings say what it assumed.
+func (c Cluster) versions() (stops []planner.Version, assumptions []Warning, err error) {
+	minors, err := minorVersions(c.From, c.To)
+	if err != nil {
+		return nil, nil, err
+	}
+	var keys []entity.CatalogKey
+	for _, minor := range minors {
+		name := versions.MajorMinor(minor)
+		kubernetes, known := kubernetesOf(minor)
+		if !known {
+			assumptions = append(assumptions, Warning{Kind: WarnKubeVersionAssumed, Version: name, Message: fmt.Sprintf(
+				"OpenShift %s is not in the table of Kubernetes versions: it is assumed to have Kubernetes %s", name, versions.MajorMinor(kubernetes))})
+		}
+		if c.Catalogs[name] == nil {
+			return nil, nil, &CatalogError{Version: name}
+		}
+		for _, source := range c.Catalogs[name].Sources() {
+			keys = append(keys, source.Key)
+		}
+		stops = append(stops, planner.Version{Name: name, OpenShift: minor, Kubernetes: kubernetes, Catalogs: c.Catalogs[name]})
+	}
+	for _, stop := range stops {
+		for _, key := range keys {
+			if source, _ := stop.Catalogs.Lookup(key); source.Catalog == nil {
+				return nil, nil, &CatalogError{Version: stop.Name, Catalog: key, Err: source.Err}
+			}
+		}
+	}
+	return stops, assumptions, nil
+}
+
+// requests returns the namespaces that have an operator of their own, by name.
+func (c Cluster) requests() ([]resolver.Request, error) {
+	requests := slices.DeleteFunc(slices.Clone(c.Namespaces), func(r resolver.Request) bool {
+		return len(r.Subscriptions) == 0 && !slices.ContainsFunc(r.CSVs, func(csv *v1alpha1.ClusterServiceVersion) bool {
+			return csv == nil || !olmrules.IsCopy(csv, r.Namespace)
+		})
+	})
+	slices.SortFunc(requests, func(a, b resolver.Request) int { return strings.Compare(a.Namespace, b.Namespace) })
+	for i, r := range requests {
+		if r.Namespace == "" {
+			return nil, &resolver.RequestError{Object: "request", Reason: "it names no namespace"}
+		}
+		if i > 0 && r.Namespace == requests[i-1].Namespace {
+			return nil, &resolver.RequestError{Object: "namespace " + r.Namespace, Reason: "it is given twice"}
+		}
+	}
+	return requests, nil
+}
+
+// catalogsNotGiven warns of each CatalogSource that a Subscription can see and that has no content.
+func catalogsNotGiven(requests []resolver.Request, given *cache.Snapshot, global []string) []Warning {
+	var keys []entity.CatalogKey
+	for _, r := range requests {
+		visible := olmrules.Visibility{Namespace: r.Namespace, Global: global}
+		for _, source := range r.CatalogSources {
+			if source == nil || len(r.Subscriptions) == 0 {
+				continue
+			}
+			key := entity.CatalogKey{Namespace: cmp.Or(source.Namespace, r.Namespace), Name: source.Name}
+			if _, found := given.Lookup(key); !found && visible.Sees(key.Namespace) && !slices.Contains(keys, key) {
+				keys = append(keys, key)
+			}
+		}
+	}
+	slices.SortFunc(keys, entity.CatalogKey.Compare)
+	var warnings []Warning
+	for _, key := range keys {
+		warnings = append(warnings, Warning{Kind: WarnCatalogNotGiven, Message: printable.Line(
+			"catalog " + key.String() + " was not given, so the plan takes no upgrade and no dependency from it")})
+	}
+	return warnings
+}

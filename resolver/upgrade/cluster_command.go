@@ -1,0 +1,85 @@
+package upgrade
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/opsolve/opsolve/internal/kubectl"
+	"github.com/opsolve/opsolve/internal/printable"
+	"github.com/opsolve/opsolve/resolver/internal/planner"
+)
+
+// commands writes the commands of one namespace's moves.
+type commands struct {
+	namespace string
+	switched  []planner.Switch // the latest switches
+}
+
+func (c commands) object(resource kubectl.Resource, name string) kubectl.Object {
+	return kubectl.Object{Resource: resource, Namespace: c.namespace, Name: name}
+}
+
+// setChannel returns a patch that fails unless the expected CSV is installed,
+// since the same switch from another release could strand the operator.
+func (c commands) setChannel(s planner.Switch) string {
+	var operations []kubectl.Operation
+	if s.CSV != "" {
+		operations = append(operations, kubectl.Operation{Op: "test", Path: kubectl.Pointer("status", "installedCSV"), Value: s.CSV})
+	}
+	operations = append(operations, kubectl.Operation{Op: "add", Path: kubectl.Pointer("spec", "channel"), Value: s.To})
+	return c.object(kubectl.Subscriptions, s.Subscription).PatchJSON(operations...)
+}
+
+const waitTimeout = "--timeout=30m"
+
+func await(object kubectl.Object, field, value string) string {
+	return object.Command("wait", "--for=jsonpath={.status."+field+"}="+printable.Line(value), waitTimeout)
+}
+
+func (c commands) awaitSubscription(name string) string {
+	return c.object(kubectl.Subscriptions, name).Command("wait", "--for=create", waitTimeout)
+}
+
+// awaitCSV waits on the Subscription first, because kubectl cannot wait on a CSV that does not exist yet.
+func (c commands) awaitCSV(subscription, csv string) []string {
+	return []string{
+		await(c.object(kubectl.Subscriptions, subscription), "installedCSV", csv),
+		await(c.object(kubectl.CSVs, csv), "phase", "Succeeded"),
+	}
+}
+
+// awaitStep waits until the CSV that a step gave to a Subscription has succeeded, if it gave one.
+func (c commands) awaitStep(step []planner.Change, subscription string) []string {
+	for _, change := range step {
+		if change.Subscription == subscription {
+			return c.awaitCSV(subscription, change.Bundle)
+		}
+	}
+	return nil
+}
+
+// approve waits for the InstallPlan of a step, and approves it.
+//
+// The InstallPlan's name is not known ahead, and an outdated InstallPlan may wait
+// beside it, so the command looks for the unapproved one that lists exactly the
+// step's CSVs. If there is none, the name is empty and kubectl refuses the patch.
+func (c commands) approve(step []planner.Change) []string {
+	var lines, names []string
+	for i, change := range step {
+		names = append(names, strconv.QuoteToASCII(change.Bundle))
+		switched := slices.ContainsFunc(c.switched, func(s planner.Switch) bool { return s.Subscription == change.Subscription })
+		if len(change.Subscriptions) > 0 && (switched || i == len(step)-1) {
+			lines = append(lines, await(c.object(kubectl.Subscriptions, change.Subscription), "currentCSV", change.Bundle))
+		}
+	}
+	template := fmt.Sprintf(`{{$name := ""}}{{range .items}}{{$csvs := .spec.clusterServiceVersionNames}}`+
+		`{{$ok := and (not .spec.approved) $csvs (eq (len $csvs) %d)}}{{range $csvs}}{{$ok = and $ok (eq . %s)}}{{end}}`+
+		`{{if $ok}}{{$name = .metadata.name}}{{end}}{{end}}{{$name}}`, len(names), strings.Join(names, " "))
+	start := "kubectl -n " + shellescape.Quote(printable.Line(c.namespace))
+	find := fmt.Sprintf("%s get %s -o %s", start, kubectl.InstallPlans, shellescape.Quote("go-template="+template))
+	return append(lines, fmt.Sprintf(`%s patch %s "$(%s)" --type=merge -p '{"spec":{"approved":true}}'`, start, kubectl.InstallPlans, find))
+}

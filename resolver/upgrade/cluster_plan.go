@@ -1,0 +1,187 @@
+package upgrade
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/opsolve/opsolve/internal/printable"
+	"github.com/opsolve/opsolve/resolver"
+	"github.com/opsolve/opsolve/resolver/internal/planner"
+)
+
+// A Plan says whether a cluster can be upgraded, and which operator must move when.
+type Plan struct {
+	// Versions are those that the cluster passes through, with both ends.
+	Versions []string `json:"versions"`
+	// Verdict is Blocked if any namespace is, and otherwise Undecided if any is.
+	Verdict    Verdict         `json:"result"`
+	Namespaces []NamespacePlan `json:"namespaces"` // by name
+	// Warnings are those that concern no one namespace.
+	Warnings []Warning `json:"warnings,omitempty"`
+}
+
+// A Verdict says whether an upgrade can be made.
+type Verdict string
+
+// The verdicts.
+const (
+	Possible  Verdict = "possible"
+	Blocked   Verdict = "blocked"   // it has been shown that no plan exists
+	Undecided Verdict = "undecided" // the search reached its limit without finding a plan
+)
+
+// A NamespacePlan is one namespace's part of a [Plan].
+//
+// A blocked operator has the moves of the plan that gets furthest. From the version
+// on which it is stuck, the other operators are planned as if it were not there.
+type NamespacePlan struct {
+	Namespace string  `json:"namespace"`
+	Verdict   Verdict `json:"result"`
+	// Manual means that a Subscription is Manual, so every InstallPlan here needs approval.
+	Manual bool `json:"manual"`
+	// Operators counts the Subscriptions at the start, and the CSVs that have none.
+	Operators int `json:"operators"`
+
+	Moves     []Move    `json:"moves"`     // in order
+	Installed []string  `json:"installed"` // the CSVs at the end, by name
+	Blockers  []Blocker `json:"blockers"`  // the earliest first
+	Warnings  []Warning `json:"warnings"`
+
+	// Stages tell the same plan in the resolver's terms, one for each version.
+	Stages []Stage `json:"-"`
+}
+
+// A Stage is what happens in one namespace while the cluster is on one version.
+type Stage struct {
+	Version string
+	// Arrival and Departure are the namespace before and after the stage, with this
+	// version's catalogs as their snapshot. They leave out copied CSVs, the
+	// Subscriptions and CatalogSources of catalogs that were not given, and
+	// operators that are stuck. Their objects must not be modified.
+	Arrival, Departure resolver.Request
+	// Steps are the InstallPlans that run. Each change names its catalog and channel.
+	Steps []Step
+	// Remaining is set only on the last version of a Manual namespace. It is the path
+	// from Departure to the heads, which the plan leaves unapproved.
+	Remaining []Step
+}
+
+// A Move is something that happens to one Subscription.
+type Move struct {
+	Version      string   `json:"version"` // the cluster's at the time
+	Kind         MoveKind `json:"kind"`
+	Subscription string   `json:"subscription"`
+	// Channel is the one to switch to, or the one that To comes from.
+	Channel         string `json:"channel"`
+	PreviousChannel string `json:"previousChannel,omitempty"` // for SetChannel
+
+	// From and To are CSVs, and Via lists those between them.
+	From string   `json:"from,omitempty"`
+	To   string   `json:"to,omitempty"`
+	Via  []string `json:"via,omitempty"`
+
+	Reason string `json:"reason"`
+	// Command makes the move, or waits while OLM makes it. It is one line for a POSIX
+	// shell. It fails and changes nothing if the cluster is not where the plan expects.
+	Command string `json:"command"`
+
+	commands []string // the parts of Command, which && joins
+}
+
+// A MoveKind says what a [Move] does.
+type MoveKind string
+
+// The kinds of move.
+const (
+	SetChannel MoveKind = "SetChannel"
+	Upgrade    MoveKind = "Upgrade" // a run of steps from one CSV to another
+	Install    MoveKind = "Install" // a dependency, or a Subscription's first CSV
+)
+
+// A Blocker is what stops the plan that gets furthest.
+type Blocker struct {
+	Kind BlockerKind `json:"kind"`
+	// Version is the one on which the plan gets stuck.
+	Version      string `json:"version"`
+	Subscription string `json:"subscription,omitempty"`
+	// CSV is the installed one or, for KubeVersion, the one that cannot run.
+	CSV string `json:"csv,omitempty"`
+	// Message says why each way out is closed, and names other catalogs that have the package.
+	Message string `json:"message"`
+}
+
+// A BlockerKind says what a [Blocker] is about.
+type BlockerKind string
+
+// The kinds of blocker.
+const (
+	MaxOpenShiftVersion BlockerKind = "MaxOpenShiftVersion" // a CSV does not allow the next version
+	KubeVersion         BlockerKind = "KubeVersion"         // Automatic approval would install a bundle that cannot run
+	PackageMissing      BlockerKind = "PackageMissing"      // the version's catalog lacks the package
+	NoPath              BlockerKind = "NoPath"              // no upgrades lead to a channel's head
+	Conflict            BlockerKind = "Conflict"            // the namespace does not resolve for another reason
+)
+
+// A Warning is something that does not block a plan, but that its reader should know.
+type Warning struct {
+	// Kind is one of those below, or one of the resolver's own.
+	Kind         resolver.WarningKind `json:"kind"`
+	Version      string               `json:"version,omitempty"`
+	Subscription string               `json:"subscription,omitempty"`
+	Message      string               `json:"message"`
+}
+
+// The kinds of warning that only plans have.
+const (
+	WarnCatalogNotGiven      resolver.WarningKind = "CatalogNotGiven"      // a catalog's Subscriptions are held where they are
+	WarnCSVMissing           resolver.WarningKind = "CSVMissing"           // a Subscription's installed CSV is not in the input
+	WarnHeldBack             resolver.WarningKind = "HeldBack"             // a Subscription ends short of its head
+	WarnKubeVersionAssumed   resolver.WarningKind = "KubeVersionAssumed"   // a version is beyond the table of Kubernetes versions
+	WarnKubeVersionUnchecked resolver.WarningKind = "KubeVersionUnchecked" // a minKubeVersion is unknown, or needs a certain patch release
+	WarnDoNotApprove         resolver.WarningKind = "DoNotApprove"         // a remaining upgrade cannot run on the last version
+	WarnSwitchTogether       resolver.WarningKind = "SwitchTogether"       // OLM could act between switches that belong together
+	WarnSearchLimit          resolver.WarningKind = "SearchLimit"          // the plan may not be the best, or none was found
+)
+
+func newNamespacePlan(namespace string, versions []string, route *planner.Route) NamespacePlan {
+	p := NamespacePlan{
+		Namespace: namespace, Verdict: Possible, Manual: route.Manual, Operators: route.Operators,
+		Moves: []Move{}, Installed: append([]string{}, route.Installed...), Blockers: []Blocker{}, Warnings: []Warning{},
+	}
+	for i, leg := range route.Legs {
+		p.Stages = append(p.Stages, newStage(versions[i], leg))
+		p.Moves = append(p.Moves, movesOf(namespace, route.Manual, versions[i], leg.Events)...)
+	}
+	for _, b := range route.Blockers {
+		p.Blockers = append(p.Blockers, Blocker{BlockerKind(b.Kind), b.Version, b.Subscription, b.CSV, printable.Line(b.Message)})
+	}
+	slices.SortStableFunc(p.Blockers, func(a, b Blocker) int {
+		return cmp.Or(cmp.Compare(slices.Index(versions, a.Version), slices.Index(versions, b.Version)), cmp.Compare(a.Subscription, b.Subscription))
+	})
+	for _, n := range route.Notes {
+		p.Warnings = append(p.Warnings, Warning{n.Kind, n.Version, n.Subscription, printable.Line(n.Message)})
+	}
+	if len(p.Blockers) > 0 {
+		p.Verdict = Blocked
+	} else if route.Undecided {
+		p.Verdict = Undecided
+	}
+	return p
+}
+
+func newStage(version string, leg planner.Leg) Stage {
+	stage := Stage{Version: version, Arrival: leg.Arrival, Departure: leg.Departure}
+	for _, event := range leg.Events {
+		var step Step
+		for _, c := range event.Changes {
+			step.Changes = append(step.Changes, c.Change)
+		}
+		if len(step.Changes) > 0 {
+			stage.Steps = append(stage.Steps, step)
+		}
+	}
+	for _, changes := range leg.Remaining {
+		stage.Remaining = append(stage.Remaining, Step{Changes: changes})
+	}
+	return stage
+}
