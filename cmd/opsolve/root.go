@@ -41,6 +41,7 @@ error; 2 bad usage, bad input or an unreadable catalog.`,
 		newResolveCommand(newJob()),
 		newPlanCommand(newJob()),
 		newPathCommand(newJob()),
+		newUpgradeCommand(newJob()),
 		newCheckCommand(newJob()),
 		newPackagesCommand(newJob()),
 		&cobra.Command{

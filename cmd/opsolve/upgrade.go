@@ -1,0 +1,189 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/opsolve/opsolve/internal/printable"
+	"github.com/opsolve/opsolve/resolver"
+	"github.com/opsolve/opsolve/resolver/live"
+	"github.com/opsolve/opsolve/resolver/manifest"
+	"github.com/opsolve/opsolve/resolver/upgrade"
+)
+
+func newUpgradeCommand(j *job) *cobra.Command {
+	var flags upgradeFlags
+	cmd := j.command(&cobra.Command{
+		Use:   "upgrade --to VERSION (--cluster | -f PATH) (--pull-catalogs | --catalog NAMESPACE/NAME=LOCATION)",
+		Short: "Plan an OpenShift upgrade: which operator must move, and on which version",
+		Long: `Upgrade says whether the operators of an OpenShift cluster allow an upgrade, and
+writes a runbook for it. The cluster passes through every minor version, and each
+has its own catalogs: {version} in a location stands for each version in turn.
+
+Exit status: 0 possible; 1 blocked; 2 bad usage, bad input, or a search that
+reached its limit without an answer.`,
+		Example: `  opsolve upgrade --cluster --to 4.20 --pull-catalogs
+  opsolve upgrade -f must-gather.tar.gz --to 4.20 --pull-catalogs -o markdown
+  opsolve upgrade -f dump.yaml --from 4.18 --to 4.20 --catalog 'openshift-marketplace/certified=catalogs/v{version}'`,
+	}, []string{outputText, outputJSON, "markdown", outputDOT}, func(ctx context.Context, _ []string) error {
+		if err := flags.check(); err != nil {
+			return err
+		}
+		j.needs.purpose = live.ForClusterUpgrade
+		objects, err := j.readObjects(ctx)
+		if err != nil {
+			return err
+		}
+		plan, _, err := j.planUpgrade(ctx, flags, objects)
+		if err != nil {
+			return err
+		}
+		if err := j.printUpgrade(plan); err != nil {
+			return err
+		}
+		return j.upgradeStatus(plan.Verdict)
+	})
+	flags.add(cmd.Flags())
+	return cmd
+}
+
+// upgradeFlags say which upgrade to plan.
+type upgradeFlags struct {
+	from, to    string
+	searchLimit int
+}
+
+func (f *upgradeFlags) add(flags *pflag.FlagSet) {
+	flags.StringVar(&f.from, "from", "", "the OpenShift `VERSION` to start from (default: the ClusterVersion's)")
+	flags.StringVar(&f.to, "to", "", "the OpenShift `VERSION` to reach, such as 4.20")
+	flags.IntVar(&f.searchLimit, "search-limit", upgrade.DefaultSearchLimit, "the most `STEPS` of one search for a plan")
+}
+
+// check finds mistakes before any slow work begins.
+func (f *upgradeFlags) check() error {
+	if f.to == "" {
+		return errors.New("no target was given: add --to VERSION, such as --to 4.20")
+	}
+	if f.searchLimit < 1 {
+		return fmt.Errorf("--search-limit %d: must be at least 1", f.searchLimit)
+	}
+	_, err := f.versions(f.to)
+	return err
+}
+
+// versions returns the versions of the upgrade. It starts from current unless --from is set.
+func (f *upgradeFlags) versions(current string) ([]string, error) {
+	if f.from != "" {
+		current = f.from
+	}
+	if current == "" {
+		return nil, errors.New("the input has no ClusterVersion with a completed version: add --from VERSION")
+	}
+	versions, err := upgrade.Versions(current, f.to)
+	if bad, ok := errors.AsType[*upgrade.VersionError](err); ok {
+		switch bad.Version {
+		case f.to:
+			err = fmt.Errorf("--to: %w", err)
+		case f.from:
+			err = fmt.Errorf("--from: %w", err)
+		default:
+			err = fmt.Errorf("ClusterVersion: %w", err)
+		}
+	}
+	return versions, err
+}
+
+// planUpgrade loads the catalogs of each version, and returns them with the plan.
+func (j *job) planUpgrade(ctx context.Context, flags upgradeFlags, objects *manifest.Objects) (*upgrade.Plan, []versionCatalogs, error) {
+	var current string
+	if v := objects.ClusterVersion; v != nil {
+		if current = v.Current; current != "" && v.Desired != "" && v.Desired != current {
+			j.complain("warning: the cluster is in the middle of an upgrade from " + current + " to " + v.Desired + ": plan again when that has ended")
+		}
+	}
+	versions, err := flags.versions(current)
+	if err != nil {
+		return nil, nil, err
+	}
+	if current == "" {
+		current = versions[0]
+	}
+	cluster := upgrade.Cluster{From: versions[0], To: flags.to, Namespaces: j.operatorNamespaces(objects)}
+	catalogs, err := j.loadVersions(ctx, objects, cluster.Namespaces, current, versions)
+	if err != nil {
+		return nil, nil, err
+	}
+
+	options := upgrade.Options{GlobalNamespaces: j.globalNamespaces(), SearchLimit: flags.searchLimit}
+	plan, err := j.planWithDetails(ctx, cluster, options, catalogs)
+	switch {
+	case err != nil:
+	case len(plan.Namespaces) == 0:
+		j.complain("warning: no Subscription and no CSV was found, so no operator was checked")
+	case j.namespace != "":
+		j.complain("warning: only namespace " + j.namespace + " was checked: an operator elsewhere can still block the upgrade")
+	}
+	return plan, catalogs, err
+}
+
+// operatorNamespaces returns a request for each selected namespace that has a Subscription or a CSV.
+func (j *job) operatorNamespaces(objects *manifest.Objects) []resolver.Request {
+	names := j.selectedNamespaces()
+	if names == nil {
+		for _, sub := range objects.Subscriptions {
+			names = append(names, sub.Namespace)
+		}
+		for _, csv := range objects.CSVs {
+			names = append(names, csv.Namespace)
+		}
+		slices.Sort(names)
+	}
+	var requests []resolver.Request
+	for _, name := range slices.Compact(names) {
+		requests = append(requests, objects.Request(name))
+	}
+	return requests
+}
+
+func (j *job) printUpgrade(plan *upgrade.Plan) error {
+	switch j.output {
+	case outputJSON:
+		return printPlanJSON(j.console, plan)
+	case "markdown":
+		return j.print(plan.Markdown())
+	case outputDOT:
+		return j.print(plan.DOT())
+	default:
+		return j.print(plan.Text(j.color))
+	}
+}
+
+func (j *job) upgradeStatus(verdict upgrade.Verdict) exitStatus {
+	switch verdict {
+	case upgrade.Possible:
+		return exitOK
+	case upgrade.Blocked:
+		return exitProblems
+	case upgrade.Undecided:
+		j.complain("the search reached its limit without an answer: raise --search-limit")
+	}
+	return exitError
+}
+
+func printPlanJSON(c console, plan *upgrade.Plan) error {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(plan); err != nil {
+		return err
+	}
+	return c.print(printable.JSON(text.String()))
+}
