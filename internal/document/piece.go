@@ -67,7 +67,12 @@ func (s splitter) tooLarge(line int) error {
 }
 
 // parse returns the documents of a piece, and how much its YAML aliases expanded to.
-func (p piece) parse(file string) (documents []Document, aliasBytes int, err error) {
+func (p piece) parse(file string, specs *specCache) (documents []Document, aliasBytes int, err error) {
+	if p.isYAML && p.isItem {
+		if d, ok := specs.parseItem(file, p); ok {
+			return []Document{d}, 0, nil
+		}
+	}
 	if p.isYAML {
 		return parseYAML(file, p)
 	}

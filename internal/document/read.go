@@ -66,13 +66,14 @@ const (
 )
 
 // A pipeline parses and decodes batches of pieces, each in its own goroutine.
-// Only the goroutine that called Read uses the pipeline itself.
+// Only the goroutine that called Read changes the pipeline, apart from specs.
 type pipeline[T any] struct {
 	ctx    context.Context
 	file   string
 	decode func([]Document) (T, error)
 	use    func(T) error
 
+	specs   specCache
 	filling batch[T]
 	running []*batch[T] // oldest first
 
@@ -124,15 +125,15 @@ func (p *pipeline[T]) start() {
 	go func() {
 		defer close(b.done)
 		var documents []Document
-		documents, b.aliasBytes, b.parseErr = parseAll(p.file, b.pieces)
+		documents, b.aliasBytes, b.parseErr = parseAll(p.file, b.pieces, &p.specs)
 		b.result, b.decodeErr = p.decode(documents)
 	}()
 }
 
 // parseAll returns the documents of the pieces, up to the first error.
-func parseAll(file string, pieces []piece) (documents []Document, aliasBytes int, err error) {
+func parseAll(file string, pieces []piece, specs *specCache) (documents []Document, aliasBytes int, err error) {
 	for _, p := range pieces {
-		parsed, expanded, err := p.parse(file)
+		parsed, expanded, err := p.parse(file, specs)
 		for _, d := range parsed {
 			if d.JSON.Kind() != 'n' {
 				documents = append(documents, d)

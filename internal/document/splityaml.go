@@ -69,10 +69,7 @@ func readLine(r *bufio.Reader) ([]byte, error) {
 }
 
 func (y *yamlSplitter) add(line []byte) error {
-	indent := 0
-	for indent < len(line) && line[indent] == ' ' {
-		indent++
-	}
+	indent := indentOf(line)
 	if y.state != inList || indent <= y.indent { // else the line is inside an item, as most are
 		if err := y.advance(line, indent); err != nil {
 			return err
@@ -86,6 +83,14 @@ func (y *yamlSplitter) add(line []byte) error {
 		return y.tooLarge(current.line)
 	}
 	return nil
+}
+
+func indentOf(line []byte) int {
+	indent := 0
+	for indent < len(line) && line[indent] == ' ' {
+		indent++
+	}
+	return indent
 }
 
 var itemsLine = regexp.MustCompile(`^items:\s*(\s#.*\s*)?$`)

@@ -12,7 +12,7 @@ import (
 
 // ParseYAML returns the first document of YAML text that is already in memory.
 func ParseYAML(text []byte) (Document, error) {
-	documents, _, err := parseAll("YAML", []piece{{text: text, line: 1, isYAML: true}})
+	documents, _, err := parseAll("YAML", []piece{{text: text, line: 1, isYAML: true}}, nil)
 	if len(documents) == 0 {
 		return Document{}, err
 	}
