@@ -86,6 +86,7 @@ func (b *borrowed) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 func (b borrowed) in(blob document.Document) []byte { return blob.Slice(b.from, b.to) }
 
 func (r *reader) addBundle(d document.Document) error {
+	d, objects := takeOutObjects(d)
 	blob, defect := document.DecodeInPlace[bundleBlob](&d, document.FoldNames)
 	if blob.Package == "" || blob.Name == "" {
 		return unidentified(schemaBundle, "a name and a package", defect)
@@ -93,8 +94,12 @@ func (r *reader) addBundle(d document.Document) error {
 	bundle := entity.BundleSpec{Package: blob.Package, Name: blob.Name, Image: blob.Image}
 	bundle.Properties = make([]entity.Property, 0, len(blob.Properties))
 	var skipped [][]byte
-	for _, property := range blob.Properties {
-		switch value := property.Value.in(d); {
+	for i, property := range blob.Properties {
+		value, wasTakenOut := objects[i]
+		if !wasTakenOut {
+			value = property.Value.in(d)
+		}
+		switch {
 		case property.Type != entity.PropertyObject:
 			bundle.Properties = append(bundle.Properties, r.properties.get(property.Type, value, d.FromYAML))
 		case r.options.SkipObjects:

@@ -1,9 +1,11 @@
 package catalogfile
 
 import (
+	"bytes"
 	"encoding/base64"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -62,6 +64,32 @@ func (o inlineObject) csvSpec() (spec []byte, isReadable bool) {
 		return nil, true
 	}
 	return d.Field("spec").JSON, true
+}
+
+// takeOutObjects returns a large bundle without the values of its inline objects,
+// and those values by their index among the properties. The decoder then need
+// not check their syntax again, which would be a third of the time of a load.
+func takeOutObjects(bundle document.Document) (rest document.Document, objects map[int][]byte) {
+	const minBytes = 16 << 10
+	properties := bundle.Field("properties")
+	if len(properties.JSON) < minBytes || bundle.FromYAML || !properties.IsList() { // YAML's time goes to its parser
+		return bundle, nil
+	}
+	objects = map[int][]byte{}
+	var kept [][]byte
+	for property := range properties.Items() {
+		if property.Field("type").Text() == entity.PropertyObject {
+			objects[len(kept)] = property.Field("value").JSON
+			property.JSON = []byte(`{"type":"` + entity.PropertyObject + `"}`)
+		}
+		kept = append(kept, property.JSON)
+	}
+	if len(objects) == 0 {
+		return bundle, nil
+	}
+	others := bundle.Only(func(name string) bool { return !strings.EqualFold(name, "properties") }) // its schema, at least
+	text := slices.Concat([]byte(`{"properties":[`), bytes.Join(kept, []byte{','}), []byte("],"), others[1:])
+	return document.Document{File: bundle.File, Line: bundle.Line, JSON: text}, objects
 }
 
 // addObject keeps an inline object, as JSON.
