@@ -2,14 +2,20 @@
 // that loads the same catalog as opm does.
 //
 //	go -C test run ./load [-runs N] [-catalog PATH]...
+//	go -C test run ./load [-runs N] -large PERCENT
+//	go -C test run ./load [-runs N] -dump FILE -catalog PATH
 //
 // Without -catalog it generates a JSON file and a folder of YAML, and also
 // shows how loading grows with ten times the packages and with channels ten
 // times as long. It fails if the two sides disagree on the head of a channel.
+//
+// With -large 100 it generates an index of 1 GB and the dump of a cluster with
+// 500 namespaces. A dump in JSON is also given to jq, which must be installed.
 package main
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -29,17 +35,25 @@ func main() {
 		return nil
 	})
 	runs := flag.Int("runs", 5, "runs of each side, of which the median is shown")
+	large := flag.Int("large", 0, "measure a generated index and dump, at this `percent` of their full size")
+	dump := flag.String("dump", "", "measure resolve on this `file`, with the one -catalog as "+dumpCatalog)
 	flag.Parse()
-	if flag.NArg() > 0 || *runs < 1 {
+	if flag.NArg() > 0 || *runs < 1 || *large < 0 || *dump != "" && len(catalogs) != 1 {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := run(catalogs, *runs); err != nil {
+	work := func(b bench) error { return b.catalogs(catalogs) }
+	if *dump != "" {
+		work = func(b bench) error { return b.dump(*dump, catalogs[0]) }
+	} else if *large > 0 {
+		work = func(b bench) error { return b.large(*large) }
+	}
+	if err := run(*runs, work); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(catalogs []string, runs int) error {
+func run(runs int, work func(bench) error) error {
 	dir, err := os.MkdirTemp("", "opsolve-load-")
 	if err != nil {
 		return err
@@ -52,6 +66,11 @@ func run(catalogs []string, runs int) error {
 	}
 	b := bench{dir: dir, runs: runs, table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
 	fmt.Fprintln(b.table, "\t\twall\tCPU\tpeak memory")
+	return errors.Join(work(b), b.table.Flush())
+}
+
+// catalogs compares both sides on the given catalogs, or else on generated ones.
+func (b bench) catalogs(catalogs []string) error {
 	for _, path := range catalogs {
 		if err := b.againstOpm(path); err != nil {
 			return err
@@ -64,7 +83,7 @@ func run(catalogs []string, runs int) error {
 			}
 		}
 	}
-	return b.table.Flush()
+	return nil
 }
 
 type bench struct {
@@ -86,7 +105,7 @@ func (b bench) againstOpm(catalog string) error {
 	if err := sameHeads(ours.output, theirs.output); err != nil {
 		return fmt.Errorf("%s: %w", catalog, err)
 	}
-	fmt.Fprintf(b.table, "%s\topsolve\t%s\n\topm\t%s\n\topm / opsolve\t%s\n", filepath.Base(catalog), ours, theirs, theirs.over(ours))
+	fmt.Fprintf(b.table, "%s\topsolve\t%s\n\topm\t%s\n\topm / opsolve\t%s\n", label(catalog), ours, theirs, theirs.over(ours))
 	return nil
 }
 
