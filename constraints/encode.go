@@ -22,19 +22,8 @@ package constraints
 import (
 	"context"
 
-	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/solver"
 )
-
-// A ruleKey identifies a solver rule, so that the releases of a package share
-// it. All that app's releases require of db is one rule, and so one fact.
-type ruleKey struct {
-	kind FactKind
-	// subject is the package that the rule is about, or the CSV if it has no package.
-	subject string
-	// target is set for Requires: the required package, or else the requirement's text.
-	target string
-}
 
 // encodeItem adds the clauses that apply when an item is chosen. A conflict
 // favours earlier rules, so the simplest reasons are added first: a ban, then
@@ -62,8 +51,8 @@ func (p *Problem) encodeItem(ctx context.Context, it *Item) error {
 	if it.Bundle.Package != "" {
 		p.joinGroup(it, p.sharedRule(ruleKey{kind: OnePerPackage, subject: it.Bundle.Package}))
 	}
-	for _, api := range it.Bundle.Provides {
-		p.joinGroup(it, p.apiRule(api))
+	for i := range it.Bundle.Provides {
+		p.joinGroup(it, p.apiRule(&it.Bundle.Provides[i]))
 	}
 
 	for i := range it.needs {
@@ -92,29 +81,4 @@ func (p *Problem) joinGroup(it *Item, group solver.Rule) {
 		p.hasIsolatedMember[group] = true
 	}
 	p.sat.AtMostOne(group, it.id)
-}
-
-func (p *Problem) newRule(kind FactKind) solver.Rule {
-	p.kinds = append(p.kinds, kind)
-	return p.sat.NewRule()
-}
-
-// sharedRule returns the rule for key, which it creates on first use.
-func (p *Problem) sharedRule(key ruleKey) solver.Rule {
-	rule, ok := p.rules[key]
-	if !ok {
-		rule = p.newRule(key.kind)
-		p.rules[key] = rule
-	}
-	return rule
-}
-
-// apiRule returns the OnePerAPI rule of an API, which it creates on first use.
-func (p *Problem) apiRule(api entity.API) solver.Rule {
-	rule, ok := p.apiRules[api]
-	if !ok {
-		rule = p.newRule(OnePerAPI)
-		p.apiRules[api] = rule
-	}
-	return rule
 }

@@ -34,7 +34,7 @@ func (p *Problem) encodeDemands() {
 }
 
 func (p *Problem) addDemand(kind FactKind, d demand) solver.Rule {
-	d.rule = p.newRule(kind)
+	d.rule = p.newRule(ruleInfo{kind: kind})
 	p.demands = append(p.demands, d)
 	p.sat.Require(d.rule, d.options...)
 	for _, v := range d.options {
@@ -62,6 +62,7 @@ func (p *Problem) encodeSubscription(sub *Subscription) {
 
 	for _, channel := range channels {
 		entries := optionsIn(channel, sub)
+		p.reserveVars(len(entries))
 		d.options = slices.Grow(d.options, len(entries)+1)
 		for _, e := range entries {
 			v := p.entryVar(e, catalog)

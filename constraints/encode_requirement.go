@@ -90,6 +90,7 @@ func (p *Problem) candidates(ctx context.Context, r *entity.Requirement, require
 		if err != nil {
 			return nil, err
 		}
+		p.reserveVars(len(entries))
 		others = slices.Grow(others, len(entries))
 		for _, e := range entries {
 			switch {

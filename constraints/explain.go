@@ -64,7 +64,7 @@ func (p *Problem) fillDetails(ctx context.Context, fact *Fact, s *step) error {
 	case OnePerPackage:
 		fact.Package = s.subjects[0].Bundle.Package
 	case OnePerAPI:
-		fact.API = s.api
+		fact.API = *s.api
 		fact.Providers, fact.OtherProviders = truncate(releasesOf(s.subjects), maxProviders)
 	case Requires:
 		return p.fillRequirement(ctx, fact, s)

@@ -1,10 +1,8 @@
 package constraints
 
 import (
-	"iter"
 	"slices"
 
-	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/solver"
 )
 
@@ -12,12 +10,11 @@ import (
 // A OnePerPackage rule covers every release of a package, for example, but its
 // step lists only those that the conflict's demands lead to.
 type step struct {
-	kind     FactKind
+	ruleInfo
 	demand   *demand
-	subjects []*Item    // the items that the rule constrains
-	options  []*Item    // the items of which the rule asks for one
-	needs    []need     // for Requires, one for each of subjects
-	api      entity.API // for OnePerAPI
+	subjects []*Item // the items that the rule constrains
+	options  []*Item // the items of which the rule asks for one
+	needs    []need  // for Requires, one for each of subjects
 
 	// Set by the layout.
 	depth    int
@@ -32,14 +29,14 @@ func (p *Problem) trace(c solver.Conflict, assumed *demand) []*step {
 	var steps []*step
 	if assumed != nil {
 		all := p.items(p.demands[assumed.rule].options)
-		steps = append(steps, &step{kind: Subscribed, demand: assumed, subjects: all, options: all[:len(assumed.options)]})
+		steps = append(steps, &step{ruleInfo: ruleInfo{kind: Subscribed}, demand: assumed, subjects: all, options: all[:len(assumed.options)]})
 	}
 	byRule := make(map[solver.Rule]*step, len(c.Rules))
 	for _, r := range c.Rules {
 		if assumed != nil && r == assumed.rule {
 			continue
 		}
-		s := &step{kind: p.kinds[r]}
+		s := &step{ruleInfo: p.rules[r]}
 		if int(r) < len(p.demands) {
 			s.demand = &p.demands[r]
 			s.options = p.items(s.demand.options)
@@ -50,7 +47,7 @@ func (p *Problem) trace(c solver.Conflict, assumed *demand) []*step {
 	for _, v := range c.Choices { // what earlier demands chose
 		demands := p.subscriptionDemands()
 		chooser := slices.IndexFunc(demands, func(d demand) bool { return slices.Contains(d.options, v) })
-		s := &step{kind: UnlinkedCSV, demand: &demand{options: []solver.Var{v}}, options: []*Item{p.item(v)}}
+		s := &step{ruleInfo: ruleInfo{kind: UnlinkedCSV}, demand: &demand{options: []solver.Var{v}}, options: []*Item{p.item(v)}}
 		if chooser >= 0 {
 			s.kind, s.demand = ChosenFirst, &demands[chooser]
 		}
@@ -91,9 +88,9 @@ func (p *Problem) collectItems(steps []*step, byRule map[solver.Rule]*step) {
 		if banned := addToBans(it, byRule); banned {
 			continue
 		}
-		for group, api := range p.groupsOf(it) {
+		for group := range p.groupsOf(it) {
 			if s := byRule[group]; s != nil {
-				s.subjects, s.api = append(s.subjects, it), api
+				s.subjects = append(s.subjects, it)
 			}
 		}
 		for _, n := range it.needs {
@@ -126,22 +123,4 @@ func addToBans(it *Item, byRule map[solver.Rule]*step) (banned bool) {
 		}
 	}
 	return banned
-}
-
-// groupsOf yields the at-most-one rules of an item's package, with the zero API,
-// and of its APIs. It skips a rule that no encoded item has needed yet.
-func (p *Problem) groupsOf(it *Item) iter.Seq2[solver.Rule, entity.API] {
-	return func(yield func(solver.Rule, entity.API) bool) {
-		if it.Bundle == nil {
-			return
-		}
-		if rule, ok := p.rules[ruleKey{kind: OnePerPackage, subject: it.Bundle.Package}]; ok && !yield(rule, entity.API{}) {
-			return
-		}
-		for _, api := range it.Bundle.Provides {
-			if rule, ok := p.apiRules[api]; ok && !yield(rule, api) {
-				return
-			}
-		}
-	}
 }

@@ -65,22 +65,42 @@ type variable struct {
 	demanded bool // it is an option of some demand
 }
 
-// An entryKey identifies an entry's variable. The entry alone does not, since
-// several CatalogSources can share one catalog.
-type entryKey struct {
-	entry   *entity.Entry
-	catalog int
+// An entryPage holds the variables of some consecutive entries of a channel.
+// Lists of options are mostly such runs, so this is much cheaper than a map with
+// a key for each entry, and yet costs nothing for the rest of a long channel.
+type entryPage [entriesPerPage]struct {
+	v   solver.Var
+	set bool
+}
+
+const entriesPerPage = 32
+
+type entryPageKey struct {
+	channel *entity.Channel
+	catalog int32 // needed because several CatalogSources can share one catalog
+	page    int32
 }
 
 // entryVar returns the variable of an entry, which it creates on first use.
 func (p *Problem) entryVar(e *entity.Entry, catalog int) solver.Var {
-	v, ok := p.entryVars[entryKey{e, catalog}]
-	if !ok {
-		v = p.sat.NewVar()
-		p.vars = append(p.vars, variable{entry: e, catalog: int32(catalog)})
-		p.entryVars[entryKey{e, catalog}] = v
+	key := entryPageKey{e.Channel, int32(catalog), int32(e.Index / entriesPerPage)}
+	page := p.entryVars[key]
+	if page == nil {
+		page = new(entryPage)
+		p.entryVars[key] = page
 	}
-	return v
+	slot := &page[e.Index%entriesPerPage]
+	if !slot.set {
+		slot.v, slot.set = p.sat.NewVar(), true
+		p.vars = append(p.vars, variable{entry: e, catalog: int32(catalog)})
+	}
+	return slot.v
+}
+
+// reserveVars makes room for n more variables.
+func (p *Problem) reserveVars(n int) {
+	p.vars = slices.Grow(p.vars, n)
+	p.sat.Grow(n, 0)
 }
 
 // addItem gives a CSV or a stand-in its variable.

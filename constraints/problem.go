@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/solver"
 )
 
@@ -15,15 +14,15 @@ type Problem struct {
 	sat                  solver.Problem
 
 	vars      []variable // indexed by solver.Var
-	entryVars map[entryKey]solver.Var
+	entryVars map[entryPageKey]*entryPage
 	csvItems  map[*CSV]*Item
 	csvs      []*Item   // sorted by compareCSVs
 	csvIndex  *csvIndex // nil until needed
 
-	kinds             []FactKind // indexed by solver.Rule
+	rules             []ruleInfo // indexed by solver.Rule
 	demands           []demand
-	rules             map[ruleKey]solver.Rule
-	apiRules          map[entity.API]solver.Rule
+	sharedRules       map[ruleKey]solver.Rule
+	apiRules          map[uint32]solver.Rule // see findAPIRule
 	candidateLists    map[candidatesKey][]solver.Var
 	hasIsolatedMember map[solver.Rule]bool // see joinGroup
 }
@@ -34,19 +33,36 @@ func Build(ns Namespace) *Problem {
 	p := &Problem{
 		ns:                   ns,
 		hasUnreadableCatalog: slices.ContainsFunc(ns.Catalogs, func(c Catalog) bool { return c.Content == nil }),
-		entryVars:            map[entryKey]solver.Var{},
+		entryVars:            map[entryPageKey]*entryPage{},
 		csvItems:             make(map[*CSV]*Item, len(ns.CSVs)),
 		csvs:                 make([]*Item, len(ns.CSVs)),
 		demands:              make([]demand, 0, len(ns.Subscriptions)),
-		rules:                map[ruleKey]solver.Rule{},
-		apiRules:             map[entity.API]solver.Rule{},
 	}
+	p.reserveVars(len(ns.CSVs) + len(ns.Subscriptions))
+	p.reserveRules(len(ns.CSVs) + len(ns.Subscriptions))
 	for i, csv := range ns.CSVs {
 		p.csvs[i] = p.csvItem(csv)
 	}
 	slices.SortFunc(p.csvs, compareCSVs)
 	p.encodeDemands()
+	p.reserveForFirstOptions()
 	return p
+}
+
+// reserveForFirstOptions sizes the tables of rules for the usual case, in which
+// every demand gets its first option.
+func (p *Problem) reserveForFirstOptions() {
+	var apis, others int
+	for _, d := range p.demands {
+		if len(d.options) > 0 {
+			b := p.item(d.options[0]).Bundle
+			apis += len(b.Provides)
+			others += 1 + len(b.Requires)
+		}
+	}
+	p.apiRules = make(map[uint32]solver.Rule, apis)
+	p.sharedRules = make(map[ruleKey]solver.Rule, others)
+	p.reserveRules(apis + others)
 }
 
 // encodeUnder tells the solver how to get an item's clauses. CEL rules run under ctx.

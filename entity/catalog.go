@@ -39,8 +39,8 @@ func NewCatalog(spec CatalogSpec) *Catalog {
 
 	rank := 0
 	for _, channel := range channels {
-		for _, e := range channel.Entries {
-			e.rank = rank
+		for i, e := range channel.Entries {
+			e.Index, e.rank = i, rank
 			rank++
 			if e.Bundle != nil {
 				c.index(e)

@@ -35,6 +35,7 @@ type Entry struct {
 	Name    string
 	Bundle  *Bundle // nil if the catalog lacks it
 	Channel *Channel
+	Index   int // its position in Channel.Entries
 
 	Replaces  string
 	Skips     []string

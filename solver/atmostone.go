@@ -30,12 +30,12 @@ func (c *component) groups() []group {
 	within := slices.Repeat([]Rule{unseen}, len(c.rules))
 	for _, v := range c.vars {
 		earliest := none
-		for _, r := range p.vars[v].groups {
+		for _, r := range p.vars[v].groups() {
 			if !p.rules[r].hasRequire {
 				earliest = min(earliest, r)
 			}
 		}
-		for _, r := range p.vars[v].groups {
+		for _, r := range p.vars[v].groups() {
 			if shared := &within[index(r)]; *shared == unseen {
 				*shared = earliest
 			} else if *shared != earliest {
@@ -46,7 +46,7 @@ func (c *component) groups() []group {
 
 	groups := make([]group, len(c.rules))
 	for _, v := range c.vars {
-		for _, r := range p.vars[v].groups {
+		for _, r := range p.vars[v].groups() {
 			i := index(r)
 			if within[i] < r && !p.rules[r].hasRequire && !p.rules[r].hasDepend && !p.noShortcuts {
 				continue

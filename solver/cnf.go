@@ -48,7 +48,7 @@ func (c *component) cnf() *cnf {
 	p := c.problem
 	f := &cnf{problem: p, sat: gini.NewVc(3*len(c.vars)+len(c.rules), 8*len(c.vars))}
 	for _, v := range c.vars {
-		p.vars[v].lit = f.sat.Lit()
+		p.lits[v] = f.sat.Lit()
 	}
 	for _, r := range c.rules {
 		p.rules[r].selector = z.LitNull
@@ -57,7 +57,7 @@ func (c *component) cnf() *cnf {
 		f.addOptions(root.options, f.selector(root.rule).Not())
 	}
 	for _, v := range c.vars {
-		for _, need := range p.vars[v].needs {
+		for _, need := range p.vars[v].needs() {
 			f.addOptions(need.options, f.selector(need.rule).Not(), f.lit(v).Not())
 		}
 	}
@@ -68,7 +68,7 @@ func (c *component) cnf() *cnf {
 	return f
 }
 
-func (f *cnf) lit(v Var) z.Lit { return f.problem.vars[v].lit }
+func (f *cnf) lit(v Var) z.Lit { return f.problem.lits[v] }
 
 // selector returns a rule's selector, which it creates on first use.
 func (f *cnf) selector(r Rule) z.Lit {

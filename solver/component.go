@@ -1,6 +1,10 @@
 package solver
 
-import "context"
+import (
+	"context"
+
+	"github.com/go-air/gini/z"
+)
 
 // A component is a piece of a problem that shares no variable or rule with the
 // rest. Each is searched separately, so ten independent conflicts cost ten small
@@ -42,13 +46,13 @@ func (p *Problem) split(ctx context.Context) ([]*component, error) {
 		c := byNode[sets.Find(int(v))]
 		c.vars = append(c.vars, v)
 	}
+	p.componentOf = make([]*component, len(p.rules))
 	for r := range Rule(len(p.rules)) {
-		c := byNode[sets.Find(p.node(r))]
-		if p.rules[r].component = c; c != nil {
-			c.rules = append(c.rules, r)
+		if c := byNode[sets.Find(p.node(r))]; c != nil {
+			c.rules, p.componentOf[r] = append(c.rules, r), c
 		}
 	}
-	p.components = components
+	p.components, p.lits = components, make([]z.Lit, len(p.vars))
 	return components, nil
 }
 
@@ -75,7 +79,7 @@ func (p *Problem) reach(ctx context.Context) ([]Var, error) {
 		if err := p.load(reached[i]); err != nil {
 			return nil, err
 		}
-		add(p.vars[reached[i]].needs)
+		add(p.vars[reached[i]].needs())
 	}
 	return reached, nil
 }
@@ -97,11 +101,11 @@ func (p *Problem) connect(reached []Var) Components {
 		join(root.rule, root.options...)
 	}
 	for _, v := range reached {
-		for _, need := range p.vars[v].needs {
+		for _, need := range p.vars[v].needs() {
 			join(need.rule, v)
 			join(need.rule, need.options...)
 		}
-		for _, group := range p.vars[v].groups {
+		for _, group := range p.vars[v].groups() {
 			join(group, v)
 		}
 	}

@@ -126,7 +126,7 @@ func (s *Solution) PassedOver(ctx context.Context, r Rule) (Conflict, bool, erro
 	if _, err := p.split(ctx); err != nil {
 		return Conflict{}, false, err
 	}
-	c := p.rules[r].component
+	c := p.componentOf[r]
 	own := slices.IndexFunc(c.roots, func(root clause) bool { return root.rule == r })
 	taken := slices.IndexFunc(c.roots[own].options, s.Has)
 	if taken < 0 {

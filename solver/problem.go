@@ -13,6 +13,7 @@ package solver
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/go-air/gini/z"
 )
@@ -46,7 +47,9 @@ type Problem struct {
 	sharedRequire bool     // some rule has several of them
 	err           error    // the first misuse, or the first error from Describe
 
-	components []*component // nil until needed, and again after each change
+	components  []*component // nil until needed, and again after each change
+	componentOf []*component // for each rule; nil if no Require clause leads to it
+	lits        []z.Lit      // for each variable, its literal in the cnf of its component
 	// walkID numbers the current walk over the variables. A walk marks what it
 	// visits with its number, so old marks need no clearing.
 	walkID uint32
@@ -63,20 +66,56 @@ type clause struct {
 
 func (c clause) isEmpty() bool { return len(c.options) == 0 }
 
+// A variable is kept small, since most are options that are never looked at.
 type variable struct {
-	needs    []clause // its Depend clauses; one with no options forbids it
-	groups   []Rule   // the AtMostOne rules that it is in
-	chosenIn uint32   // the last walk that chose it
-	lit      z.Lit    // in the cnf of its component
-	loaded   bool
+	clauses  *varClauses // nil until it has one
+	chosenIn uint32      // the last walk that chose it
+	loaded   bool        // Describe has been called for it
+}
+
+// varClauses are the clauses that apply when a variable is chosen.
+type varClauses struct {
+	needs  []clause // its Depend clauses; one with no options forbids it
+	groups []Rule   // the AtMostOne rules that it is in
+
+	firstGroups [12]Rule // room for groups, which saves most variables an allocation
+}
+
+func (v *variable) needs() []clause {
+	if v.clauses == nil {
+		return nil
+	}
+	return v.clauses.needs
+}
+
+func (v *variable) groups() []Rule {
+	if v.clauses == nil {
+		return nil
+	}
+	return v.clauses.groups
+}
+
+// edit returns the variable's clauses for adding to.
+func (v *variable) edit() *varClauses {
+	if v.clauses == nil {
+		v.clauses = new(varClauses)
+		v.clauses.groups = v.clauses.firstGroups[:0]
+	}
+	return v.clauses
 }
 
 type rule struct {
 	filledIn   uint32 // the last walk that chose a member of its AtMostOne group
-	hasRequire bool   // it has a Require clause
-	hasDepend  bool   // it has a Depend clause
-	component  *component
-	selector   z.Lit // in the cnf of its component; null if it has no clause there
+	selector   z.Lit  // in the cnf of its component; null if it has no clause there
+	hasRequire bool
+	hasDepend  bool
+}
+
+// Grow makes room for that many more variables and rules. It is an optimization
+// for callers that know how many they are about to make.
+func (p *Problem) Grow(vars, rules int) {
+	p.vars = slices.Grow(p.vars, max(vars, 0))
+	p.rules = slices.Grow(p.rules, max(rules, 0))
 }
 
 // NewVar returns a new variable.
@@ -104,7 +143,8 @@ func (p *Problem) Require(r Rule, options ...Var) {
 func (p *Problem) Depend(r Rule, v Var, options ...Var) {
 	if p.accept(r, v) && p.accept(r, options...) {
 		p.rules[r].hasDepend = true
-		p.vars[v].needs = append(p.vars[v].needs, clause{r, options})
+		clauses := p.vars[v].edit()
+		clauses.needs = append(clauses.needs, clause{r, options})
 	}
 }
 
@@ -118,11 +158,8 @@ func (p *Problem) AtMostOne(r Rule, members ...Var) {
 		return
 	}
 	for _, v := range members {
-		groups := &p.vars[v].groups
-		if *groups == nil {
-			*groups = make([]Rule, 0, 8)
-		}
-		*groups = append(*groups, r)
+		clauses := p.vars[v].edit()
+		clauses.groups = append(clauses.groups, r)
 	}
 }
 

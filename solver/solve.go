@@ -68,18 +68,18 @@ func (p *Problem) walk(roots []clause, pick func(options []Var) (Var, error)) ([
 		}
 		chosen = append(chosen, v)
 		p.vars[v].chosenIn = p.walkID
-		for _, r := range p.vars[v].groups {
+		for _, r := range p.vars[v].groups() {
 			p.rules[r].filledIn = p.walkID
 		}
-		queue = append(queue, p.vars[v].needs...)
+		queue = append(queue, p.vars[v].needs()...)
 	}
 	return chosen, nil
 }
 
 // ruledOut reports whether v is forbidden, or clashes with a choice of this walk.
 func (p *Problem) ruledOut(v Var) bool {
-	return slices.ContainsFunc(p.vars[v].groups, func(r Rule) bool { return p.rules[r].filledIn == p.walkID }) ||
-		slices.ContainsFunc(p.vars[v].needs, clause.isEmpty)
+	return slices.ContainsFunc(p.vars[v].groups(), func(r Rule) bool { return p.rules[r].filledIn == p.walkID }) ||
+		slices.ContainsFunc(p.vars[v].needs(), clause.isEmpty)
 }
 
 // guess is a shortcut that avoids the SAT solver. From each list it takes the
