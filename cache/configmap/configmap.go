@@ -2,10 +2,12 @@
 // CatalogSource of type configmap.
 //
 // The keys customResourceDefinitions, clusterServiceVersions and packages each
-// hold a list in YAML or JSON. A channel is its currentCSV and all that
-// spec.replaces leads to from there. A bundle is a CSV with the CRDs that it
-// owns, inline. A key that is missing or malformed fails the load. A bad CSV or
-// channel costs only itself: it becomes an [entity.Defect].
+// hold a list in YAML or JSON. A channel holds its currentCSV, the CSVs that
+// spec.replaces leads to from there, and the CSVs that those skip. A bundle is a
+// CSV with the CRDs that it owns, inline, and it provides every version of them.
+//
+// A key that is missing or malformed fails the load. A bad CSV or channel
+// becomes an [entity.Defect], and the rest of the catalog stays usable.
 package configmap
 
 import (
@@ -40,11 +42,11 @@ func New(configMap *corev1.ConfigMap) cache.Source {
 }
 
 func read(ctx context.Context, data map[string]string) (entity.CatalogSpec, error) {
-	b := &builder{crds: crdIndex{}, releases: map[string][]*release{}, served: map[[2]string]bool{}}
+	b := &builder{crds: crdIndex{}, releases: map[string][]*release{}, added: map[[2]string]bool{}}
 	for _, list := range []struct {
 		key string
 		add func(document.Document) error
-	}{ // each refers to the one before it
+	}{ // in this order, since each list refers to the one before it
 		{"customResourceDefinitions", b.crds.add},
 		{"clusterServiceVersions", b.addCSV},
 		{"packages", b.addPackage},
@@ -60,6 +62,7 @@ func read(ctx context.Context, data map[string]string) (entity.CatalogSpec, erro
 	return b.spec, nil
 }
 
+// eachItem calls add for each item of the list in text, which is the value of key.
 func eachItem(ctx context.Context, key, text string, add func(document.Document) error) error {
 	number := 0
 	for d, err := range document.Stream(key, strings.NewReader(text)).Documents(ctx) {

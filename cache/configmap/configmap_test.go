@@ -89,6 +89,29 @@ func TestCatalog(t *testing.T) {
 	assert.Equal(t, "1.30.0", platform.MinKube.String())
 }
 
+func TestAnOwnerProvidesEveryVersionOfItsCRD(t *testing.T) {
+	const owner = `- {metadata: {name: kv.v2}, spec: {customresourcedefinitions: {owned: [{name: stores.example.com, kind: Store, version: v1}]}}}`
+	catalog, err := configmap.New(configMap(crds, owner, packages)).Load(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, []entity.API{
+		{Group: "example.com", Version: "v1", Kind: "Store"}, {Group: "example.com", Version: "v2", Kind: "Store"},
+	}, catalog.Package("kv").Bundle("kv.v2").Provides)
+}
+
+func TestASkippedCSVIsAnEntry(t *testing.T) {
+	const skipped = `- {metadata: {name: kv.v1.5}, spec: {version: 1.5.0, replaces: kv.unreached, skips: [kv.v1]}}`
+	catalog, err := configmap.New(configMap(crds, csvs+skipped, packages)).Load(t.Context())
+	require.NoError(t, err)
+	assert.Empty(t, defects(catalog))
+
+	channel := catalog.Package("kv").Channel("4.10")
+	require.NotNil(t, channel.Entry("kv.v1.5"))
+	assert.NotNil(t, channel.Entry("kv.v1.5").Bundle)
+	assert.False(t, channel.Entry("kv.v1.5").Offered)
+	assert.Nil(t, channel.Entry("kv.unreached"), "a skipped CSV's replaces is not followed")
+	assert.True(t, channel.Entry("kv.v1").Offered, "nor are its skips")
+}
+
 func defects(catalog *entity.Catalog) []entity.Defect {
 	var all []entity.Defect
 	for _, p := range catalog.Packages() {
@@ -103,7 +126,7 @@ func defects(catalog *entity.Catalog) []entity.Defect {
 	return all
 }
 
-func TestAFaultCostsOnlyItself(t *testing.T) {
+func TestADefectLeavesTheRestUsable(t *testing.T) {
 	const owner = `- {metadata: {name: bad}, spec: {customresourcedefinitions: {owned: [{name: xs.g, kind: X, version: v1}]}}}`
 	const crd = "- {spec: {group: g, version: v1, scope: %s, names: {kind: X, plural: xs}}}\n"
 	for name, tt := range map[string]struct{ crds, csvs, want string }{
@@ -141,7 +164,7 @@ func TestErrors(t *testing.T) {
 		"ConfigMap olm/demo: packages:1: the JSON ends":       configMap(crds, csvs, `[{"packageName": `),
 		"packages: item 1: it has no packageName":             configMap(crds, csvs, "- {}"),
 		"clusterServiceVersions: item 4: it has no metadata.": configMap(crds, csvs+"- {}", packages),
-		"past the limit of 250000 entries":                    configMap("", chain.String(), manyChannels),
+		"exceed the limit of 250000 entries":                  configMap("", chain.String(), manyChannels),
 	} {
 		_, err := configmap.New(cm).Load(t.Context())
 		assert.ErrorContains(t, err, want)

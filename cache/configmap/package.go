@@ -4,21 +4,23 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/internal/document"
 )
 
-// maxEntries bounds what a small ConfigMap can grow to, since each of many
-// channels may walk the same long chain.
+// maxEntries limits the size of the catalog. A small ConfigMap could otherwise
+// make a huge one, by starting many channels on the same long chain.
 const maxEntries = 250_000
 
+// A builder collects the ConfigMap's lists into a CatalogSpec.
 type builder struct {
 	crds     crdIndex
-	releases map[string][]*release // by name; entity judges those that share one
+	releases map[string][]*release // by name; entity reports duplicates that differ
 
 	spec    entity.CatalogSpec
-	served  map[[2]string]bool // the package and name of each bundle in spec
+	added   map[[2]string]bool // the package and name of each bundle in spec
 	entries int
 }
 
@@ -32,44 +34,67 @@ type packageItem struct {
 }
 
 func (b *builder) addPackage(d document.Document) error {
-	p, fault := document.Decode[packageItem](d, document.FoldNames) // a field that does not fit is empty, which is a defect
+	p, decodeErr := document.Decode[packageItem](d, document.FoldNames) // a field of the wrong type stays empty, which entity reports
 	if p.Name == "" {
-		return cmp.Or(fault, errors.New("it has no packageName"))
+		return cmp.Or(decodeErr, errors.New("it has no packageName"))
 	}
 	if p.DefaultChannel == "" && len(p.Channels) == 1 {
 		p.DefaultChannel = p.Channels[0].Name
 	}
 	b.spec.Packages = append(b.spec.Packages, entity.PackageSpec{Name: p.Name, DefaultChannel: p.DefaultChannel})
 	for _, channel := range p.Channels {
-		entries := b.walk(p.Name, channel.CurrentCSV)
+		entries := b.channelEntries(p.Name, channel.CurrentCSV)
 		if b.entries += len(entries); b.entries > maxEntries {
-			return fmt.Errorf("the channels are past the limit of %d entries in all", maxEntries)
+			return fmt.Errorf("the channels exceed the limit of %d entries in all", maxEntries)
 		}
 		b.spec.Channels = append(b.spec.Channels, entity.ChannelSpec{Package: p.Name, Name: channel.Name, Entries: entries})
 	}
 	return nil
 }
 
-// walk returns the entries from head along replaces, and adds their bundles to
-// the package. It stops at a loop or an absent CSV, which entity then reports.
-func (b *builder) walk(pkg, head string) []entity.EntrySpec {
+// channelEntries returns the entries of the channel whose head is named, and adds
+// their bundles to the package. It follows replaces until the chain ends, loops
+// or names a missing CSV. Package entity reports the last two as defects.
+func (b *builder) channelEntries(pkg, head string) []entity.EntrySpec {
 	var entries []entity.EntrySpec
-	walked := map[string]bool{}
-	for name := head; name != "" && !walked[name]; {
-		walked[name] = true
+	listed := map[string]bool{}
+	for name := head; name != "" && !listed[name]; {
+		listed[name] = true
 		releases := b.releases[name]
 		if len(releases) == 0 {
-			return append(entries, entity.EntrySpec{Name: name})
+			entries = append(entries, entity.EntrySpec{Name: name})
+			break
 		}
+		b.addBundle(pkg, name)
 		name = ""
 		for _, r := range releases {
-			if !b.served[[2]string{pkg, r.csv.Name}] {
-				b.spec.Bundles = append(b.spec.Bundles, r.bundle(pkg))
-			}
 			entries = append(entries, r.entry())
-			name = max(name, r.csv.Spec.Replaces) // if they differ, the channel is broken whichever is taken
+			name = max(name, r.csv.Spec.Replaces) // if duplicates differ, the channel is broken whichever is followed
 		}
-		b.served[[2]string{pkg, releases[0].csv.Name}] = true
+	}
+
+	// A skipped CSV is an entry too, so that a startingCSV can name it. As in OLM,
+	// its own replaces and skips are not followed.
+	for _, e := range slices.Clone(entries) {
+		for _, name := range e.Skips {
+			if releases := b.releases[name]; len(releases) > 0 && !listed[name] {
+				listed[name] = true
+				b.addBundle(pkg, name)
+				for _, r := range releases {
+					entries = append(entries, entity.EntrySpec{Name: name, SkipRange: r.entry().SkipRange})
+				}
+			}
+		}
 	}
 	return entries
+}
+
+// addBundle adds the named CSV to a package, unless another channel already has.
+func (b *builder) addBundle(pkg, name string) {
+	if key := [2]string{pkg, name}; !b.added[key] {
+		b.added[key] = true
+		for _, r := range b.releases[name] {
+			b.spec.Bundles = append(b.spec.Bundles, r.bundle(pkg))
+		}
+	}
 }

@@ -16,11 +16,11 @@ import (
 	"github.com/opsolve/opsolve/internal/kubeobject"
 )
 
-// A release is a CSV, which becomes a bundle of each package that reaches it.
+// A release is a CSV, which becomes a bundle of each package whose channels include it.
 type release struct {
 	csv *v1alpha1.ClusterServiceVersion
 	// extra holds the properties that do not follow from the spec: those of the
-	// annotation olm.properties, and the inline objects.
+	// annotation olm.properties, the inline objects, and the other versions of its CRDs.
 	extra   []entity.Property
 	defects []entity.Defect
 }
@@ -47,6 +47,7 @@ func (r *release) addDefect(err error) {
 	}
 }
 
+// addAnnotated adds the properties in the annotation olm.properties.
 func (r *release) addAnnotated() error {
 	text := r.csv.Annotations["olm.properties"]
 	if text == "" {
@@ -57,13 +58,14 @@ func (r *release) addAnnotated() error {
 		return errors.New("annotation olm.properties is not a JSON list of properties")
 	}
 	r.extra = append(r.extra, slices.DeleteFunc(properties, func(p entity.Property) bool {
-		return p.Type == entity.PropertyPackage // the list of packages decides that
+		return p.Type == entity.PropertyPackage // the ConfigMap's list of packages decides the package
 	})...)
 	return nil
 }
 
+// addObjects adds the CSV and the CRDs that it owns as inline objects.
 func (r *release) addObjects(crds crdIndex) error {
-	// Encoding it again gives each scalar its right type, as in minKubeVersion: 1.30.
+	// Encode the typed CSV, so that an unquoted value such as 1.30 becomes the string that its field needs.
 	r.csv.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind(v1alpha1.ClusterServiceVersionKind))
 	object, err := jsonv1.Marshal(r.csv)
 	if err != nil {
@@ -71,15 +73,28 @@ func (r *release) addObjects(crds crdIndex) error {
 	}
 	r.extra = append(r.extra, entity.ObjectProperty(object))
 
+	owned := r.csv.Spec.CustomResourceDefinitions.Owned
+	listed := map[crdKey]bool{}
+	for _, description := range owned {
+		listed[crdKey{description.Name, description.Version, description.Kind}] = true
+	}
 	added := map[string]bool{}
-	for _, owned := range r.csv.Spec.CustomResourceDefinitions.Owned {
-		crd, err := crds.find(owned)
+	for _, description := range owned {
+		crd, err := crds.find(description)
 		if err != nil {
 			return err
 		}
-		if !added[owned.Name] {
-			added[owned.Name] = true
-			r.extra = append(r.extra, crd)
+		if added[description.Name] {
+			continue
+		}
+		added[description.Name] = true
+		r.extra = append(r.extra, crd.object)
+		// As in OLM, the owner provides even the versions that its CSV does not list.
+		for _, api := range crd.apis {
+			if key := (crdKey{description.Name, api.Version, api.Kind}); !listed[key] {
+				listed[key] = true
+				r.extra = append(r.extra, entity.APIProperty(api))
+			}
 		}
 	}
 	return nil
