@@ -1,4 +1,5 @@
-// Package graph writes Graphviz graphs in which no text can break out of its label.
+// Package graph writes Graphviz graphs. It escapes all text, so that a name from a
+// catalog cannot change the graph's structure.
 package graph
 
 import (
@@ -27,10 +28,10 @@ const (
 
 const (
 	labelWidth   = 44
-	longestLabel = 1000 // Graphviz refuses very long strings
+	longestLabel = 1000 // Graphviz rejects very long strings
 )
 
-// A Graph is a directed graph. Its nodes are numbered, so that names reach only labels.
+// A Graph is a directed graph. Its nodes are numbered, so that names appear only in labels.
 type Graph struct {
 	body  strings.Builder
 	nodes map[string]int

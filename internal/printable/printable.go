@@ -1,4 +1,5 @@
-// Package printable keeps text from catalogs and objects as text.
+// Package printable makes text from catalogs and objects safe to show in a
+// terminal, by escaping the characters that a terminal would act on.
 package printable
 
 import (
@@ -10,10 +11,11 @@ import (
 	"unicode/utf8"
 )
 
-// Line returns s as one line that a terminal only prints. A run of white space
-// that breaks the line becomes a space, and what is not graphic is escaped as in Go.
+// Line returns s as one line with no control characters. A line break and the
+// white space around it become one space. Other characters that are not graphic
+// are escaped as in Go, such as \x1b.
 func Line(s string) string {
-	if !strings.ContainsFunc(s, unsafe) {
+	if !strings.ContainsFunc(s, needsEscape) {
 		return s
 	}
 	var out strings.Builder
@@ -35,7 +37,7 @@ func Line(s string) string {
 	return out.String()
 }
 
-func unsafe(r rune) bool {
+func needsEscape(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r < ' ' || r == 0x7f
 	}
@@ -57,7 +59,8 @@ func Clip(s string, limit int) string {
 }
 
 // JSON returns JSON text with the same meaning, in which no string holds a raw
-// character that a terminal would act on. Encoders escape only those below a space.
+// character that a terminal would act on. JSON encoders escape only the
+// ASCII control characters.
 func JSON(text string) string {
 	var out strings.Builder
 	for _, r := range text {

@@ -9,33 +9,34 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// maxCompared bounds the quadratic cost of comparing two names.
+// maxCompared limits the bytes of a name that are compared, since the cost is quadratic.
 const maxCompared = 253
 
-// Alike reports whether a and b are a slip apart, or one holds the other.
+// Alike reports whether a and b differ by a typo or two, or one contains the
+// other. It ignores case.
 func Alike(a, b string) bool {
-	const maxSlips, minPart = 2, 4
-	a, b = fold(a), fold(b)
+	const maxEdits, minSubstring = 2, 4
+	a, b = normalize(a), normalize(b)
 	if len(a) > len(b) {
 		a, b = b, a
 	}
-	if len(a) >= minPart && strings.Contains(b, a) {
+	if len(a) >= minSubstring && strings.Contains(b, a) {
 		return true
 	}
-	return len(b)-len(a) <= maxSlips && levenshtein.ComputeDistance(a, b) <= min(maxSlips, len(a)/2)
+	return len(b)-len(a) <= maxEdits && levenshtein.ComputeDistance(a, b) <= min(maxEdits, len(a)/2)
 }
 
-// SortByLikeness puts the names that are most like typed first, and keeps the
-// order of those that are as like it as each other.
+// SortByLikeness sorts names by their edit distance from typed, the closest
+// first. Ties keep their order.
 func SortByLikeness(names []string, typed string) {
 	if len(names) < 2 {
 		return
 	}
 	distance := make(map[string]int, len(names))
 	for _, name := range names {
-		distance[name] = levenshtein.ComputeDistance(fold(name), fold(typed))
+		distance[name] = levenshtein.ComputeDistance(normalize(name), normalize(typed))
 	}
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(distance[a], distance[b]) })
 }
 
-func fold(name string) string { return strings.ToLower(name[:min(len(name), maxCompared)]) }
+func normalize(name string) string { return strings.ToLower(name[:min(len(name), maxCompared)]) }

@@ -12,7 +12,7 @@ import (
 	"github.com/opsolve/opsolve/entity"
 )
 
-// A line is the words after a keyword: some arguments, then settings.
+// A line holds the words after a keyword: some arguments, then settings.
 type line struct {
 	args     []string
 	settings []setting
@@ -20,17 +20,17 @@ type line struct {
 
 type setting struct{ key, value string }
 
-// A form is what may follow a keyword.
-type form struct {
-	args     []string
-	single   []string
-	repeated []string
+// A syntax says what may follow a keyword.
+type syntax struct {
+	args     []string // the names of the arguments, for errors
+	single   []string // the settings that may be given once
+	repeated []string // the settings that may be repeated
 	declare  func(*declarations, line) error
 }
 
 var propertyKeys = []string{"provides", "requires", "property"}
 
-func (f form) parse(words []string) (line, error) {
+func (f syntax) parse(words []string) (line, error) {
 	n := len(f.args)
 	if len(words) < n || slices.ContainsFunc(words[:n], func(word string) bool { return word == "" || strings.Contains(word, "=") }) {
 		return line{}, errors.New("it needs " + strings.Join(f.args, " and "))
@@ -51,6 +51,7 @@ func (f form) parse(words []string) (line, error) {
 	return l, nil
 }
 
+// all returns the values of a repeated setting.
 func (l line) all(key string) []string {
 	var values []string
 	for _, s := range l.settings {
@@ -61,6 +62,7 @@ func (l line) all(key string) []string {
 	return values
 }
 
+// get returns the value of a single setting, or "".
 func (l line) get(key string) string { return strings.Join(l.all(key), "") }
 
 // checkValues checks the values whose meaning is the same on every kind of line.
@@ -78,8 +80,8 @@ func (l line) checkValues() error {
 	return nil
 }
 
-// release returns the name of a version of the line's package, or "" for no version.
-func (l line) release(version string) string {
+// bundleName returns the name of a version of the line's package, or "" for no version.
+func (l line) bundleName(version string) string {
 	if version == "" {
 		return ""
 	}
@@ -87,26 +89,24 @@ func (l line) release(version string) string {
 }
 
 func (l line) packageProperty() entity.Property {
-	return property(entity.PropertyPackage, map[string]string{"packageName": l.args[0], "version": l.args[1]})
+	return entity.PackageProperty(l.args[0], l.args[1])
 }
 
 func (l line) properties() ([]entity.Property, error) {
 	var properties []entity.Property
-	api := func(kind string) map[string]string {
-		return map[string]string{"group": "example.com", "version": "v1", "kind": kind}
-	}
+	api := func(kind string) entity.API { return entity.API{Group: "example.com", Version: "v1", Kind: kind} }
 	for _, s := range l.settings {
 		first, rest, hasRest := strings.Cut(s.value, " ")
 		switch {
 		case s.key == "provides":
-			properties = append(properties, property(entity.PropertyAPI, api(s.value)))
+			properties = append(properties, entity.APIProperty(api(s.value)))
 		case s.key == "requires" && !hasRest:
-			properties = append(properties, property(entity.PropertyRequiredAPI, api(s.value)))
+			properties = append(properties, entity.RequiredAPIProperty(api(s.value)))
 		case s.key == "requires":
 			if _, err := entity.ParseRange(rest); err != nil {
 				return nil, err
 			}
-			properties = append(properties, property(entity.PropertyRequiredPackage, map[string]string{"packageName": first, "versionRange": rest}))
+			properties = append(properties, entity.RequiredPackageProperty(first, rest))
 		case s.key == "property":
 			if !json.Valid([]byte(rest)) {
 				return nil, fmt.Errorf("property %q is not a type, a space and JSON", s.value)
@@ -115,9 +115,4 @@ func (l line) properties() ([]entity.Property, error) {
 		}
 	}
 	return properties, nil
-}
-
-func property(propertyType string, value map[string]string) entity.Property {
-	text, _ := json.Marshal(value) // strings always marshal
-	return entity.Property{Type: propertyType, Value: text}
 }

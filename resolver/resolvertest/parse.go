@@ -29,11 +29,11 @@ const (
 type declarations struct {
 	request  resolver.Request
 	catalogs []*catalog
-	csvLines []line // as request.CSVs
+	csvLines []line // the line of each of request.CSVs
 	names    map[string]bool
 }
 
-var forms = map[string]form{
+var keywords = map[string]syntax{
 	"catalog": {args: []string{"NAMESPACE/NAME"}, single: []string{"priority"}, declare: (*declarations).catalog},
 	"bundle": {
 		args: []string{"PACKAGE", "VERSION"}, single: []string{"replaces", "skipRange"},
@@ -67,22 +67,22 @@ func (d *declarations) line(text string) error {
 	if err != nil || len(words) == 0 {
 		return err
 	}
-	form, ok := forms[words[0]]
+	keyword, ok := keywords[words[0]]
 	if !ok {
 		return errors.New("it must start with catalog, bundle, csv or subscription")
 	}
-	l, err := form.parse(words[1:])
+	l, err := keyword.parse(words[1:])
 	if err != nil {
 		return err
 	}
 	if err := l.checkValues(); err != nil {
 		return err
 	}
-	return form.declare(d, l)
+	return keyword.declare(d, l)
 }
 
-// claim makes sure that a thing is declared only once.
-func (d *declarations) claim(thing string) error {
+// declareOnce records a declaration, and fails if it is a repeat.
+func (d *declarations) declareOnce(thing string) error {
 	if d.names[thing] {
 		return errors.New(thing + " is declared twice")
 	}
@@ -107,7 +107,7 @@ func (d *declarations) catalog(l line) error {
 	if err != nil {
 		return err
 	}
-	c := &catalog{key: key, places: map[[2]string]int{}}
+	c := &catalog{key: key, channelIndex: map[[2]string]int{}, hasPackage: map[string]bool{}}
 	priority, err := strconv.Atoi(cmp.Or(l.get("priority"), "0"))
 	if err != nil {
 		return errors.New("priority is not a whole number")
@@ -117,7 +117,7 @@ func (d *declarations) catalog(l line) error {
 		ObjectMeta: objectMeta(c.key.Namespace, c.key.Name),
 		Spec:       v1alpha1.CatalogSourceSpec{SourceType: v1alpha1.SourceTypeGrpc, Image: "registry.example/" + c.key.Name, Priority: priority},
 	})
-	return d.claim("catalog " + c.key.String())
+	return d.declareOnce("catalog " + c.key.String())
 }
 
 func (d *declarations) bundle(l line) error {
@@ -132,22 +132,22 @@ func (d *declarations) bundle(l line) error {
 	}
 	c := d.catalogs[len(d.catalogs)-1]
 	c.add(l, properties)
-	return d.claim("bundle " + l.release(l.args[1]) + " of " + c.key.String())
+	return d.declareOnce("bundle " + l.bundleName(l.args[1]) + " of " + c.key.String())
 }
 
 func (d *declarations) csv(l line) error {
 	if _, err := l.properties(); err != nil {
 		return err
 	}
-	csv := &v1alpha1.ClusterServiceVersion{ObjectMeta: objectMeta(namespace, l.release(l.args[1]))}
+	csv := &v1alpha1.ClusterServiceVersion{ObjectMeta: objectMeta(namespace, l.bundleName(l.args[1]))}
 	csv.Spec.Version.Version = semver.MustParse(l.args[1]) // checked with the line's other versions
-	csv.Spec.Replaces = l.release(l.get("replaces"))
+	csv.Spec.Replaces = l.bundleName(l.get("replaces"))
 	csv.Status.Phase = cmp.Or(v1alpha1.ClusterServiceVersionPhase(l.get("phase")), v1alpha1.CSVPhaseSucceeded)
 	if !slices.Contains(phases, csv.Status.Phase) {
 		return fmt.Errorf("%q is not one of the phases %v", csv.Status.Phase, phases)
 	}
 	d.request.CSVs, d.csvLines = append(d.request.CSVs, csv), append(d.csvLines, l)
-	return d.claim("csv " + csv.Name)
+	return d.declareOnce("csv " + csv.Name)
 }
 
 func (d *declarations) subscription(l line) error {
@@ -158,17 +158,17 @@ func (d *declarations) subscription(l line) error {
 			return err
 		}
 	}
-	installed := l.release(l.get("installed"))
+	installed := l.bundleName(l.get("installed"))
 	sub := &v1alpha1.Subscription{
 		ObjectMeta: objectMeta(namespace, cmp.Or(l.get("name"), l.args[0])),
 		Spec: &v1alpha1.SubscriptionSpec{
-			Package: l.args[0], Channel: l.get("channel"), StartingCSV: l.release(l.get("start")),
+			Package: l.args[0], Channel: l.get("channel"), StartingCSV: l.bundleName(l.get("start")),
 			CatalogSource: source.Name, CatalogSourceNamespace: source.Namespace,
 		},
 		Status: v1alpha1.SubscriptionStatus{CurrentCSV: installed, InstalledCSV: installed},
 	}
 	d.request.Subscriptions = append(d.request.Subscriptions, sub)
-	return d.claim("subscription " + sub.Name)
+	return d.declareOnce("subscription " + sub.Name)
 }
 
 // finish fills in what depends on lines that may come later.

@@ -11,7 +11,7 @@
 //	csv PACKAGE VERSION [phase=PHASE] [replaces=VERSION] [PROPERTIES]
 //	subscription PACKAGE [name=NAME] [source=NAMESPACE/NAME] [channel=NAME] [start=VERSION] [installed=VERSION]
 //
-// PROPERTIES are any of these, in the order that they should have:
+// PROPERTIES are any of these, in the order in which the bundle should list them:
 //
 //	provides=KIND            the API KIND of example.com/v1
 //	requires=KIND            that API
@@ -52,7 +52,7 @@ type Fixture struct {
 }
 
 // New returns the fixture that text describes, or fails the test with the
-// number of the line at fault. Its cache is closed when the test ends.
+// number of the bad line. Its cache is closed when the test ends.
 func New(t testing.TB, text string) *Fixture {
 	t.Helper()
 	declared, err := parse(text)
@@ -75,8 +75,8 @@ func (f *Fixture) Resolve() (*resolver.Result, error) {
 	return f.Resolver.Resolve(f.t.Context(), f.Request)
 }
 
-// Expect resolves the request, and reports the difference if the result is not
-// as want outlines it. It returns the result, for closer checks.
+// Expect resolves the request, and reports the difference if the result does not
+// match the outline in want. It returns the result, for closer checks.
 //
 // An outline has the outcome, then each change in order, then the state of each
 // Subscription by name. Blank lines and indentation do not count.

@@ -76,7 +76,7 @@ func run(ctx context.Context, o options, out io.Writer) error {
 			}
 		})
 		if errors.Is(err, errNoPeer) {
-			fmt.Fprintf(out, "passed over %s: %.200q\n", j.Name, err)
+			fmt.Fprintf(out, "skipped %s: %.200q\n", j.Name, err)
 		} else if err != nil {
 			return fmt.Errorf("%s: %w", j.Name, err)
 		}

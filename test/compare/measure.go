@@ -24,7 +24,7 @@ const (
 
 var errNoPeer = errors.New("OLM cannot load the case")
 
-// A job is the namespaces to take from one case.
+// A job holds the namespaces to compare from one case.
 type job struct {
 	*cases.Case
 	objects  *manifest.Objects
@@ -94,13 +94,15 @@ func (j job) run(ctx context.Context, done func(row)) (err error) {
 		var answer cases.Answer
 		r.olm = measure(func() { answer = peer.Resolve(request) })
 		r.olm.answer = answer
-		r.verdict = judge(r.ours.answer, answer, j.Want[request.Namespace], func() cases.Answer { return peer.Resolve(request) })
+		r.verdict = compareAnswers(r.ours.answer, answer, j.Want[request.Namespace], func() cases.Answer { return peer.Resolve(request) })
 		done(r)
 	}
 	return nil
 }
 
-func judge(ours, theirs, want cases.Answer, rerun func() cases.Answer) verdict {
+// compareAnswers says how our answer relates to OLM's. If they differ, it tries
+// the recorded answer, and then OLM again, since OLM's answer can vary.
+func compareAnswers(ours, theirs, want cases.Answer, rerun func() cases.Answer) verdict {
 	switch {
 	case ours.Equal(theirs):
 		return agreed

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// slow is the time from which a user would notice OLM's.
+// slow is the time above which a user would notice OLM's resolution.
 const slow = 50 * time.Millisecond
 
 func (r row) ratio() float64 { return ratio(r.olm.typical, r.ours.typical) }
@@ -22,7 +22,7 @@ func (r row) String() string {
 		duration(r.olm.typical.time), size(r.olm.typical.bytes), duration(r.ours.typical.time), size(r.ours.typical.bytes), r.ratio(), r.verdict)
 }
 
-// report sums up rows, of which there must be some.
+// report summarizes rows, which must not be empty.
 func report(out io.Writer, rows []row) error {
 	verdicts := map[verdict]int{}
 	for _, r := range rows {
@@ -81,7 +81,7 @@ func percentile[T cmp.Ordered](values []T, p int) T {
 	return slices.Sorted(slices.Values(values))[(len(values)*p+99)/100-1]
 }
 
-// duration keeps three digits.
+// duration formats d with three significant digits.
 func duration(d time.Duration) string {
 	unit := time.Duration(1)
 	for d/unit >= 1000 {

@@ -94,7 +94,7 @@ func AnswerOf(result *resolver.Result) Answer {
 	return answer
 }
 
-// Equal reports whether two answers have one result and the same changes.
+// Equal reports whether two answers have the same result and the same changes.
 func (a Answer) Equal(other Answer) bool {
 	return a.Result == other.Result && slices.Equal(a.sorted(), other.sorted())
 }

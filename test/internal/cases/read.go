@@ -73,7 +73,7 @@ func (l *line) parse(catalogs string) (c *Case, err error) {
 		}
 	}
 	for namespace, pattern := range l.Want.Namespaces {
-		// A pattern that is looser than a whole answer records none.
+		// Keep only the patterns that give a whole answer.
 		var answer Answer
 		if json.Unmarshal(pattern, &answer) == nil && answer.Result != "" && answer.Changes != nil {
 			c.Want[namespace] = answer

@@ -32,7 +32,7 @@ const (
 
 // A Peer is OLM's resolver, wired as in its catalog operator, over one case.
 // Its informers are filled and its snapshots of all catalogs are warm, so
-// Resolve does only what OLM does for each pass over a namespace.
+// Resolve does only what OLM does each time that it resolves a namespace.
 type Peer struct {
 	resolver *olmresolver.Resolver
 }
@@ -61,7 +61,7 @@ func New(c *cases.Case, objects *manifest.Objects) (*Peer, error) {
 	lister.OperatorsV1().RegisterOperatorGroupLister(metav1.NamespaceAll, listersv1.NewOperatorGroupLister(indexer(operatorGroups(objects))))
 
 	// OLM asks the API server only whether its lister lacks a Subscription. An
-	// empty clientset rightly says no, and charges OLM nothing for listing.
+	// empty clientset rightly says no, and adds no time to OLM's.
 	log := quiet()
 	sources := olmresolver.SourceProviderFromRegistryClientProvider(served, alpha.CatalogSourceLister(), log)
 	snapshots := olmresolver.NewOperatorCacheProvider(lister, fake.NewSimpleClientset(), sources, log)
@@ -77,7 +77,7 @@ func New(c *cases.Case, objects *manifest.Objects) (*Peer, error) {
 	return &Peer{olmresolver.NewDefaultResolver(snapshots, log)}, nil
 }
 
-// operatorGroups gives each namespace that has none the OperatorGroup that OLM insists on.
+// operatorGroups gives each namespace that has none an OperatorGroup, since OLM requires one.
 func operatorGroups(objects *manifest.Objects) []*operatorsv1.OperatorGroup {
 	groups := slices.Clone(objects.OperatorGroups)
 	for _, request := range append(objects.Requests(), resolver.Request{Namespace: warmUp}) {
@@ -89,7 +89,7 @@ func operatorGroups(objects *manifest.Objects) []*operatorsv1.OperatorGroup {
 }
 
 // Resolve returns OLM's answer for one of the case's namespaces.
-// Where several answers are as good, it may differ from call to call.
+// Where several answers are equally good, it may differ from call to call.
 func (p *Peer) Resolve(request resolver.Request) cases.Answer {
 	namespaces := []string{request.Namespace}
 	if !slices.ContainsFunc(request.OperatorGroups, func(g *operatorsv1.OperatorGroup) bool { return g.Annotations[excludeGlobal] == "true" }) {
@@ -111,7 +111,7 @@ func (p *Peer) Resolve(request resolver.Request) cases.Answer {
 func changeOf(entry *olmcache.Entry, installed []*v1alpha1.ClusterServiceVersion) cases.Change {
 	from := entry.SourceInfo
 	change := cases.Change{Bundle: entry.Name, Catalog: from.Catalog.Namespace + "/" + from.Catalog.Name, Channel: from.Channel}
-	// For a first install OLM passes on the channel's edge, which replaces nothing.
+	// For a first install OLM still reports the entry's replaces, although no such CSV is installed.
 	if slices.ContainsFunc(installed, func(csv *v1alpha1.ClusterServiceVersion) bool { return csv.Name == entry.Replaces && !csv.IsCopied() }) {
 		change.Replaces = entry.Replaces
 	}
