@@ -183,6 +183,8 @@ func (s *source) Watch(ctx context.Context, changed func()) {
 			if dropped {
 				changed()
 			}
+		} else if first && ctx.Err() == nil {
+			changed() // the first load may have reached the server just before it went away
 		}
 		select {
 		case <-ctx.Done():

@@ -245,3 +245,18 @@ func TestWatchSignalsDropAndReturn(t *testing.T) {
 		assert.EqualValues(t, 2, signals.Load())
 	})
 }
+
+func TestWatchSignalsOnceIfTheServerIsAlreadyGone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dial, stop := (&server{}).start(t)
+		source := registry.New(address, registry.Options{Dial: dial})
+		_, err := source.Load(t.Context())
+		require.NoError(t, err)
+		stop()
+
+		var signals atomic.Int64
+		go source.(cache.Watcher).Watch(t.Context(), func() { signals.Add(1) })
+		time.Sleep(time.Minute)
+		assert.EqualValues(t, 1, signals.Load())
+	})
+}
