@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -107,6 +108,7 @@ func TestCredentials(t *testing.T) {
 					return
 				}
 				require.ErrorContains(t, err, fill(test.err))
+				assert.Equal(t, strings.Contains(err.Error(), "access is denied"), errors.Is(err, oci.ErrDenied))
 				assert.NotContains(t, err.Error(), "hunter2")
 				assert.NotContains(t, err.Error(), encode("me:hunter2"))
 			})

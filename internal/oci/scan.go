@@ -14,7 +14,7 @@ import (
 // to it. A larger file is not held in memory, and so is visited under the first alone.
 const maxSharedBytes = 16 << 20
 
-// A scan is one pass over the layers, from the top down, in search of some paths.
+// A scan is one reading of the layers, from the top down, in search of some paths.
 type scan struct {
 	*walk
 	wanted   targets

@@ -53,7 +53,7 @@ func (i *Image) Walk(ctx context.Context, folder string, options WalkOptions, vi
 
 	for scans := 0; len(w.pending) > 0; scans++ {
 		if scans == maxScans {
-			return errorOf(ErrTooLarge, "the links in its folder %.200q form a loop, or need more than %d passes over its layers", folder, maxScans)
+			return errorOf(ErrTooLarge, "the links in its folder %.200q form a loop, or need more than %d scans of its layers", folder, maxScans)
 		}
 		layers := slices.Max(slices.Collect(maps.Keys(w.pending)))
 		wanted := w.pending[layers]

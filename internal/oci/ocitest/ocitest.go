@@ -101,7 +101,7 @@ func Layout(tb testing.TB, index v1.ImageIndex) string {
 }
 
 // A Registry holds images in memory. It is an [http.Handler], so that a test
-// can also serve it behind a password, TLS or a fault.
+// can also serve it with a password, with TLS or with failures.
 type Registry struct {
 	http.Handler
 	Host string // where it is served plainly, as HOST:PORT
