@@ -1,0 +1,40 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/opsolve/opsolve/internal/spelling"
+)
+
+// An Ignore selects findings to leave out of a report. An empty Namespace or
+// Name matches any. A finding about a Namespace counts as inside that namespace.
+type Ignore struct {
+	Kind            Kind
+	Namespace, Name string // of the finding's object
+}
+
+// UnmarshalText parses KIND, KIND=NAMESPACE or KIND=NAMESPACE/NAME. It refuses
+// an unknown kind, which would ignore nothing.
+func (i *Ignore) UnmarshalText(text []byte) error {
+	kind, place, hasPlace := strings.Cut(string(text), "=")
+	namespace, name, hasName := strings.Cut(place, "/")
+	if hasPlace && namespace == "" || hasName && (name == "" || strings.Contains(name, "/")) {
+		return fmt.Errorf("%q is not of the form KIND, KIND=NAMESPACE or KIND=NAMESPACE/NAME", text)
+	}
+	if !slices.Contains(Kinds(), Kind(kind)) {
+		names := mapped(Kinds(), func(k Kind) string { return string(k) })
+		spelling.SortByLikeness(names, kind)
+		return fmt.Errorf("there is no kind of finding %q; the nearest is %s", kind, names[0])
+	}
+	*i = Ignore{Kind: Kind(kind), Namespace: namespace, Name: name}
+	return nil
+}
+
+func (i Ignore) matches(f Finding) bool {
+	return i.Kind == f.Kind &&
+		(i.Namespace == "" || i.Namespace == cmp.Or(f.Object.Namespace, f.Object.Name)) &&
+		(i.Name == "" || i.Name == f.Object.Name)
+}

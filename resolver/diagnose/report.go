@@ -1,0 +1,111 @@
+package diagnose
+
+import (
+	"slices"
+
+	"github.com/opsolve/opsolve/resolver/manifest"
+)
+
+// A Report is the result of a diagnosis.
+type Report struct {
+	// Findings are sorted by severity, then namespace, then name.
+	Findings  []Finding   `json:"findings"`
+	Unchecked []Unchecked `json:"unchecked"`
+
+	// Operators counts the Subscriptions, and the CSVs that have none. Stuck
+	// counts those of them that an error affects.
+	Operators int `json:"operators"`
+	Stuck     int `json:"stuck"`
+	// Ignored counts the findings that Options.Ignore left out.
+	Ignored int `json:"ignored,omitempty"`
+}
+
+// Reaches reports whether any finding is at least as severe as threshold.
+func (r *Report) Reaches(threshold Severity) bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity.rank() >= threshold.rank() })
+}
+
+// A Finding is one cause of trouble.
+type Finding struct {
+	Kind     Kind     `json:"kind"`
+	Severity Severity `json:"severity"`
+	// Object is the object at fault. It may be one that is missing.
+	Object Ref `json:"object"`
+	// Affects lists the Subscriptions that the cause stops or will stop, and any
+	// such CSV that has no Subscription.
+	Affects []Ref `json:"affects"`
+	// Summary names the cause in at most 400 bytes. Its first sentence is a headline.
+	Summary  string     `json:"summary"`
+	Evidence []Evidence `json:"evidence"`
+	// Fixes are alternatives, the safest first. Every error and warning has one.
+	Fixes []Fix `json:"fixes"`
+}
+
+// A Severity says how much a [Finding] matters.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"   // an operator is stuck, or the next install or upgrade will be
+	Warning Severity = "warning" // operators run, but something needs a decision
+	Info    Severity = "info"    // nothing needs doing
+)
+
+func (s Severity) rank() int { return slices.Index([]Severity{Info, Warning, Error}, s) }
+
+// Evidence is something that one object shows.
+type Evidence struct {
+	Object  Ref    `json:"object"`
+	Message string `json:"message"`
+	// Place is set if the object comes from a manifest. It is left out of the
+	// JSON, which does not change when a file's objects are reordered.
+	Place manifest.Place `json:"-"`
+}
+
+// A Fix is one way to mend a cause.
+type Fix struct {
+	// Message says what to do and what follows. It may ask a person to mend
+	// something before running the steps.
+	Message string `json:"message"`
+	Risk    Risk   `json:"risk"`
+	// Proved reports that resolving again with the steps applied succeeded.
+	Proved bool `json:"proved"`
+	// Steps are to be run in order. There are none if no command can make the fix.
+	Steps []Step `json:"steps"`
+	// Inspect, if set, is a read-only command that shows what a person needs to make the fix.
+	Inspect string `json:"inspect,omitempty"`
+}
+
+// A Risk is the worst that a [Fix] can do.
+type Risk string
+
+// The risks.
+const (
+	Safe        Risk = "safe"
+	Disruptive  Risk = "disruptive"  // it stops or restarts an operator
+	Destructive Risk = "destructive" // it can lose data
+)
+
+// A Step is one write to the cluster.
+type Step struct {
+	Verb   Verb `json:"verb"`
+	Object Ref  `json:"object"`
+	// Command makes the write. It is one line, quoted for a POSIX shell.
+	Command string `json:"command"`
+}
+
+// A Verb says what a [Step] does to its object.
+type Verb string
+
+// The verbs.
+const (
+	Create Verb = "create"
+	Patch  Verb = "patch"
+	Delete Verb = "delete"
+)
+
+// Unchecked is something that the input did not allow to be checked.
+type Unchecked struct {
+	Subject string `json:"subject"`
+	Reason  string `json:"reason"`
+}

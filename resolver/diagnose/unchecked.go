@@ -1,0 +1,117 @@
+package diagnose
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+
+	"github.com/opsolve/opsolve/cache"
+	"github.com/opsolve/opsolve/internal/olmrules"
+	"github.com/opsolve/opsolve/internal/printable"
+	"github.com/opsolve/opsolve/resolver"
+	"github.com/opsolve/opsolve/resolver/internal/wording"
+)
+
+// unchecked lists what the input kept the rules from checking.
+func (c *cluster) unchecked() []Unchecked {
+	all := slices.Concat(c.unreadContent(), c.unreadObjects(), c.uncollectedKinds(), c.uncheckedResolutions(), c.uncheckedLimits())
+	return distinct(mapped(all, func(u Unchecked) Unchecked {
+		return Unchecked{safeText(u.Subject), printable.Clip(safeText(u.Reason), maxEvidence)}
+	}))
+}
+
+func (c *cluster) unreadContent() (all []Unchecked) {
+	for _, cat := range c.catalogs {
+		missing := c.isGone(cat.key) || cat.source == nil && c.explained[cat.ref()]
+		if len(cat.viewers) == 0 || c.content(cat.key) != nil || missing {
+			continue
+		}
+		reason := fmt.Sprintf("its content was not given: add --catalog %s=LOCATION", cat.key)
+		status, _ := c.snapshot.Lookup(cat.key)
+		if failure, ok := errors.AsType[*cache.SourceError](status.Err); ok {
+			reason = failure.Err.Error()
+		}
+		all = append(all, Unchecked{"upgrades and dependencies from catalog " + cat.key.String(), reason})
+	}
+	return all
+}
+
+func (c *cluster) unreadObjects() (all []Unchecked) {
+	for _, unread := range c.objects.Unread {
+		subject := cmp.Or(unread.Kind, "object") + "s"
+		if unread.Namespace != "" {
+			subject += " in namespace " + unread.Namespace
+		}
+		all = append(all, Unchecked{subject, unread.Reason})
+	}
+	return all
+}
+
+// uncollectedKinds names the rules that lacked a kind of object which they need.
+func (c *cluster) uncollectedKinds() (all []Unchecked) {
+	needing := map[string][]Kind{}
+	for _, r := range rules() {
+		for _, kind := range r.needs {
+			needing[kind] = append(needing[kind], r.kind)
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(needing)) {
+		if where := c.uncollectedIn(kind); len(where) > 0 {
+			checks := wording.List(mapped(needing[kind], func(k Kind) string { return string(k) }), 0, "and")
+			all = append(all, Unchecked{kind + "s", fmt.Sprintf("none was read from a cluster for namespace %s, so %s can be missed", few(where), checks)})
+		}
+	}
+	return all
+}
+
+// uncollectedIn returns the namespaces in which a kind matters and was not collected.
+func (c *cluster) uncollectedIn(kind string) (namespaces []string) {
+	if kind == kindCatalogSource {
+		for _, cat := range c.catalogs {
+			if len(cat.users) > 0 && !c.objects.Collected(kind, cat.key.Namespace) {
+				namespaces = append(namespaces, cat.key.Namespace)
+			}
+		}
+		return distinct(namespaces)
+	}
+	if c.objects.Collected(kind, "") {
+		return nil
+	}
+	for _, ns := range c.namespaces {
+		if !ns.collected(kind) {
+			namespaces = append(namespaces, ns.name)
+		}
+	}
+	return namespaces
+}
+
+// uncheckedResolutions lists the namespaces for which neither the resolver nor OLM's status has an answer.
+func (c *cluster) uncheckedResolutions() (all []Unchecked) {
+	for _, ns := range c.namespaces {
+		switch r := ns.resolution(); {
+		case r.Outcome == resolver.Errored:
+			all = append(all, Unchecked{"resolution in namespace " + ns.name, r.Error})
+		case len(r.conflicts) < len(r.Conflicts) && ns.failure == nil:
+			all = append(all, Unchecked{"resolution in namespace " + ns.name, "it has a conflict unless a catalog that was not read provides what is required"})
+		case ns.failure != nil && ns.isChanged() && !r.resolves() && len(r.conflicts) == 0:
+			all = append(all, Unchecked{"resolution in namespace " + ns.name, "it fails now, and without its catalogs it is unknown whether the manifests mend that"})
+		}
+	}
+	return all
+}
+
+// uncheckedLimits notes CSVs that limit the version of OpenShift, if that version is unknown.
+func (c *cluster) uncheckedLimits() []Unchecked {
+	limited := func(csv *v1alpha1.ClusterServiceVersion) bool {
+		limit, _ := olmrules.MaxOpenShift(csv)
+		return limit != nil
+	}
+	if c.openShift != nil || !slices.ContainsFunc(c.namespaces, func(ns *namespace) bool { return slices.ContainsFunc(ns.csvs, limited) }) {
+		return nil
+	}
+	return []Unchecked{{"limits on the version of OpenShift", "the input has no ClusterVersion: on OpenShift, add --openshift-version"}}
+}
