@@ -18,6 +18,7 @@ import (
 
 // A console is where a run reads and writes.
 type console struct {
+	program        string // the file that was run
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	color          bool // whether stdout may have colour
@@ -27,6 +28,7 @@ type console struct {
 func newConsole(stdin, stdout, stderr *os.File) console {
 	terminal := func(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
 	return console{
+		program:     os.Args[0],
 		stdin:       stdin,
 		stdout:      stdout,
 		stderr:      stderr,

@@ -38,6 +38,7 @@ error; 2 bad usage, bad input or an unreadable catalog.`,
 		"a `NAMESPACE` whose catalogs every namespace sees (repeats)")
 	newJob := func() *job { return &job{console: c, globalFlag: global} }
 	root.AddCommand(
+		newDiagnoseCommand(newJob()),
 		newResolveCommand(newJob()),
 		newPlanCommand(newJob()),
 		newPathCommand(newJob()),
@@ -51,6 +52,7 @@ error; 2 bad usage, bad input or an unreadable catalog.`,
 			Run:   func(*cobra.Command, []string) { fmt.Fprintln(c.stdout, "opsolve version", version()) },
 		},
 	)
+	nameAsPlugin(root, c.program)
 	// Without RunE, Cobra answers an unknown shell with help and exit status 0.
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/opsolve/opsolve/cache"
+	"github.com/opsolve/opsolve/resolver"
+	"github.com/opsolve/opsolve/resolver/diagnose"
+	"github.com/opsolve/opsolve/resolver/live"
+	"github.com/opsolve/opsolve/resolver/manifest"
+)
+
+// diagnoseFlags are the flags that only diagnose has.
+type diagnoseFlags struct {
+	apply, ignore    []string
+	failOn, now      string
+	openShiftVersion string
+	verbose, all     bool
+}
+
+func newDiagnoseCommand(j *job) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diagnose",
+		Short: "Find which operators are stuck, why, and what to type",
+		Long: `Diagnose follows each stuck operator to its cause, and gives the commands that fix
+it. With no flags it reads the current cluster and its catalogs. It also reads
+dumps and must-gathers, with or without catalogs. It never changes a cluster.
+
+Installed under the name kubectl-opsolve, it runs as "kubectl opsolve diagnose".
+
+Exit status: 0; 1 if a finding reaches --fail-on; 2 for bad usage or input.`,
+		Example: `  opsolve diagnose
+  opsolve diagnose -f must-gather.tar.gz -o markdown
+  opsolve diagnose -f cluster.yaml --catalog olm/main=catalog/ --apply repo/ --fail-on warning`,
+	}
+	var f diagnoseFlags
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.apply, "apply", nil, "diagnose as if the manifests at `PATH` were applied (repeats)")
+	flags.StringVar(&f.failOn, "fail-on", string(diagnose.Error), "exit with 1 for a finding of this `SEVERITY` or worse: error, warning")
+	flags.StringArrayVar(&f.ignore, "ignore", nil, "leave out known findings, given as `KIND[=NAMESPACE[/NAME]]` (repeats)")
+	flags.StringVar(&f.now, "now", "", "measure ages from this `TIME`, such as 2030-01-01T00:00:00Z (default: the present, or a must-gather's time)")
+	flags.StringVar(&f.openShiftVersion, "openshift-version", "", "the cluster's `VERSION` of OpenShift (default: that of its ClusterVersion)")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "also show what is in progress or harmless, and all evidence")
+	flags.BoolVarP(&f.all, "all-namespaces", "A", false, "diagnose every namespace, as is the default")
+	completeWith(cmd, "fail-on", diagnose.Error, diagnose.Warning)
+	completeWith(cmd, "ignore", diagnose.Kinds()...)
+
+	return j.command(cmd, []string{outputText, outputJSON, outputMarkdown}, func(ctx context.Context, _ []string) error {
+		options, err := f.options(j)
+		if err != nil {
+			return err
+		}
+		input, err := f.input(ctx, j)
+		if err != nil {
+			return err
+		}
+		report, err := diagnose.Cluster(ctx, input, options)
+		if err != nil {
+			return err
+		}
+
+		switch format := (diagnose.Format{Verbose: f.verbose, Color: j.color}); j.output {
+		case outputJSON:
+			err = printValue(j.console, report)
+		case outputMarkdown:
+			err = j.print(report.Markdown(format))
+		case outputText:
+			err = j.print(report.Text(format))
+		}
+		if err != nil {
+			return err
+		}
+		status := j.reportBadCatalogFiles(input.Catalogs)
+		if report.Reaches(diagnose.Severity(f.failOn)) {
+			status = max(status, exitProblems)
+		}
+		return status
+	})
+}
+
+// options checks the flags before any slow work begins.
+func (f *diagnoseFlags) options(j *job) (diagnose.Options, error) {
+	options := diagnose.Options{Namespace: j.namespace, GlobalNamespaces: j.globalNamespaces(), OpenShiftVersion: f.openShiftVersion}
+	switch {
+	case f.failOn != string(diagnose.Error) && f.failOn != string(diagnose.Warning):
+		return options, fmt.Errorf("--fail-on %s: it must be error or warning", f.failOn)
+	case f.all && j.namespace != "":
+		return options, errors.New("-A and -n contradict each other: drop one")
+	case slices.Contains(f.apply, ""):
+		return options, errors.New("--apply has an empty path")
+	case slices.Contains(f.apply, "-") && slices.Contains(j.files, "-"):
+		return options, errors.New("-f and --apply cannot both read standard input")
+	}
+	if err := (resolver.Policy{OpenShiftVersion: f.openShiftVersion}).Validate(); err != nil {
+		return options, fmt.Errorf("--openshift-version: %w", err)
+	}
+	options.Ignore = make([]diagnose.Ignore, len(f.ignore))
+	for i, text := range f.ignore {
+		if err := options.Ignore[i].UnmarshalText([]byte(text)); err != nil {
+			return options, fmt.Errorf("--ignore: %w", err)
+		}
+	}
+	return options, nil
+}
+
+func (f *diagnoseFlags) input(ctx context.Context, j *job) (input diagnose.Input, err error) {
+	if input.Now, err = parseNow(f.now); err != nil {
+		return input, err
+	}
+	if len(f.apply) > 0 {
+		if input.Apply, err = manifest.Read(ctx, manifest.Options{Namespace: j.namespace, Stdin: j.stdin}, f.apply...); err != nil {
+			return input, fmt.Errorf("--apply: %w", err)
+		}
+		for _, warning := range input.Apply.Warnings {
+			j.complain("warning: --apply: " + warning)
+		}
+	}
+	j.needs = needs{purpose: live.ForDiagnosis, clusterByDefault: true}
+	if input.Objects, err = j.readObjects(ctx); err != nil {
+		return input, err
+	}
+	if f.now == "" && !input.Objects.CollectedAt.IsZero() {
+		input.Now = input.Objects.CollectedAt
+	}
+
+	catalogs, err := j.loadCatalogs(ctx, j.catalogInput(input.Objects.Overlay(input.Apply), j.selectedNamespaces()))
+	if err != nil {
+		return input, err
+	}
+	input.Catalogs = catalogs.Snapshot
+	return input, nil
+}
+
+// reportBadCatalogFiles prints the errors of the files that --catalog names, which
+// are bad input. Any other catalog that cannot be read only leaves things unchecked.
+func (j *job) reportBadCatalogFiles(snapshot *cache.Snapshot) exitStatus {
+	status := exitOK
+	for _, source := range snapshot.Sources() {
+		if where := string(j.locations[source.Key]); source.Err != nil && where != "" && !strings.Contains(where, "://") {
+			j.complain(source.Err.Error())
+			status = exitError
+		}
+	}
+	return status
+}
