@@ -38,7 +38,7 @@ func (f *catalogFlags) add(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.image.NoCache, "no-cache", false, "neither use nor keep copies of pulled catalogs")
 }
 
-func (f *catalogFlags) parse() (err error) {
+func (f *catalogFlags) parseCatalogFlags() (err error) {
 	if f.pullCatalogs && f.noCatalogs {
 		return errors.New("--pull-catalogs and --no-catalogs contradict each other: drop one")
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -58,14 +59,14 @@ func (h warningHandler) WithAttrs([]slog.Attr) slog.Handler { return h }
 func (h warningHandler) WithGroup(string) slog.Handler      { return h }
 
 func (h warningHandler) Handle(_ context.Context, record slog.Record) error {
-	message := "warning: " + record.Message
+	parts := []string{"warning", record.Message}
 	for attr := range record.Attrs {
-		message += ": " + attr.Value.String()
+		parts = append(parts, attr.Value.String())
 	}
 	if h.console.interactive {
 		fmt.Fprint(h.console.stderr, eraseLine) // progress is being shown
 	}
-	h.console.complain(message)
+	h.console.complain(strings.Join(parts, ": "))
 	return nil
 }
 

@@ -81,10 +81,10 @@ func (j *job) checkFlags() error {
 	if j.timeout < 0 {
 		return fmt.Errorf("--timeout %s: must not be negative", j.timeout)
 	}
-	if err := j.objectFlags.check(); err != nil {
+	if err := j.checkObjectFlags(); err != nil {
 		return err
 	}
-	return j.catalogFlags.parse()
+	return j.parseCatalogFlags()
 }
 
 // globalNamespaces is never nil, since the library takes nil for its default.

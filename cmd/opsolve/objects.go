@@ -28,7 +28,7 @@ func (f *objectFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.kubeconfig.Context, "context", "", "the `NAME` of the kubeconfig context to use; implies --cluster")
 }
 
-func (f *objectFlags) check() error {
+func (f *objectFlags) checkObjectFlags() error {
 	switch {
 	case slices.Contains(f.files, ""):
 		return errors.New("-f has an empty path")

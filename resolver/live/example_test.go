@@ -18,7 +18,6 @@ import (
 func Example() {
 	ctx := context.Background()
 	server := httptest.NewServer(http.HandlerFunc(serveSmallCluster))
-	defer server.Close()
 
 	// For the user's own cluster, call live.Open(live.Kubeconfig{}) instead.
 	cluster, err := live.New(&rest.Config{Host: server.URL})
@@ -42,6 +41,7 @@ func Example() {
 		}
 		fmt.Println(request.Namespace, "installs", result.Changes[0].Bundle)
 	}
+	server.Close()
 	// Output: demo installs shop.v1
 }
 
