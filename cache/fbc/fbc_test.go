@@ -229,6 +229,10 @@ func TestPathIsReadOnEveryLoad(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotNil(t, catalog.Package("kv"))
 
+	require.NoError(t, os.Symlink("editor@host", filepath.Join(dir, ".#catalog.json")))
+	_, err = fbc.Path(dir).Load(t.Context())
+	require.NoError(t, err, "an editor's lock is not part of the catalog")
+
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err = fbc.Path(dir).Load(ctx)

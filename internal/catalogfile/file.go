@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -98,7 +99,9 @@ func readBatches[T any](ctx context.Context, f document.File, decode func([]docu
 			}
 			return use(b.result)
 		})
-	if _, isSyntax := errors.AsType[*document.SyntaxError](err); isInDoubt && (isSyntax || errors.Is(err, archive.ErrUnsupported)) {
+	_, isSyntax := errors.AsType[*document.SyntaxError](err)
+	isBrokenLink := errors.Is(err, fs.ErrNotExist) // such as an editor's lock, .#index.json
+	if isInDoubt && (isSyntax || isBrokenLink || errors.Is(err, archive.ErrUnsupported)) {
 		return errNotCatalogFile
 	}
 	return err

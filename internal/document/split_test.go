@@ -49,6 +49,7 @@ func TestListsAreSplit(t *testing.T) {
 func TestErrorsInListsHaveTheLineOfTheFile(t *testing.T) {
 	for text, want := range map[string]string{
 		"items:\n- a: 1\n- b: 1\n  c: d: e\n":                 "f:4: not valid YAML",
+		"a: b: c\nitems:\n- a: b: c\n":                        "f:1: not valid YAML",
 		"items:\n- a: 1\n- b: 1\nkind: a\nkind: b\n":          `f:5: field "kind" is given twice`,
 		"items:\n  - a: 1\n  - b: 1\n c: 1\n":                 "f:4: not valid YAML",
 		"{\"items\": [\n{},\n{\"a\" 1}]}":                     "f:3: not valid JSON",

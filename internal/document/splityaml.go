@@ -109,8 +109,7 @@ func (y *yamlSplitter) advance(line []byte, indent int) error {
 	switch y.state {
 	case atStart, atList:
 		if isDash && y.splitting != WholeDocuments {
-			y.startList(indent)
-			return nil
+			return y.startList(indent)
 		}
 		if y.state == atList || y.splitting != KubernetesLists {
 			y.state = afterList
@@ -156,14 +155,18 @@ func (y *yamlSplitter) startDocument(line []byte, isDirective bool) error {
 	return nil
 }
 
-func (y *yamlSplitter) startList(indent int) {
+func (y *yamlSplitter) startList(indent int) error {
 	if definesAnchor(y.document.text) { // the items may refer to it
 		y.state = afterList
-		return
+		return nil
 	}
 	y.state, y.indent = inList, indent
 	y.document.gapAfter = countLines(y.document.text)
 	y.item = piece{line: y.line, isYAML: true, isItem: true, text: y.item.text[:0]}
+	if _, err := ParseYAML(y.document.text); err != nil {
+		return y.emit(y.document) // now, so that its error comes before those of the items
+	}
+	return nil
 }
 
 // endItem emits the current item. If that defines an anchor, later items may
