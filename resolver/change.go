@@ -4,64 +4,66 @@ import (
 	"context"
 
 	"github.com/opsolve/opsolve/constraints"
+	"github.com/opsolve/opsolve/resolver/internal/state"
+	"github.com/opsolve/opsolve/solver"
 )
 
-// changes returns what a solution installs, dependencies first. Bundles that
-// require each other come in a fixed order.
-func (a attempt) changes(ctx context.Context) ([]Change, error) {
-	s := a.solution
-	count := 0
-	for _, it := range s.Chosen {
-		if it.IsChange() {
-			count++
-		}
-	}
-	if count == 0 {
+// changesOf returns what a solution installs, dependencies first.
+func changesOf(ctx context.Context, a state.Attempt) ([]Change, error) {
+	s := a.Solution
+	items, indexOf := dependenciesFirst(s)
+	if len(items) == 0 {
 		return nil, nil
 	}
-	changes := make([]Change, 0, count)
-	placeOf := make(map[*constraints.Item]int, count)
-	var visit func(*constraints.Item)
-	visit = func(it *constraints.Item) {
-		if _, seen := placeOf[it]; seen || !it.IsChange() { // what is installed is there already
-			return
-		}
-		placeOf[it] = -1 // seen, and not placed yet
-		for _, provider := range s.Providers(it) {
-			visit(provider)
-		}
-		placeOf[it] = len(changes)
-		changes = append(changes, newChange(it))
+	changes := make([]Change, len(items))
+	for i, it := range items {
+		changes[i] = newChange(it)
 	}
-	for _, it := range s.Chosen { // first what installed operators lack, since changes may rely on those
-		if it.IsChange() {
-			continue
-		}
-		for _, provider := range s.Providers(it) {
-			visit(provider)
-		}
-	}
-	for _, it := range s.Chosen {
-		visit(it)
-	}
-
-	for i, sub := range a.model.Subscriptions {
+	for i, sub := range a.Model.Subscriptions {
 		if taken, _ := s.Option(i); taken.IsChange() {
-			c := &changes[placeOf[taken]]
+			c := &changes[indexOf[taken]]
 			c.Subscriptions = append(c.Subscriptions, sub.Name)
 		}
 	}
 	for _, it := range s.Chosen {
 		for requirement, provider := range s.Providers(it) {
 			if provider != it && provider.IsChange() {
-				c := &changes[placeOf[provider]]
+				c := &changes[indexOf[provider]]
 				if d := (Dependent{it.Bundle.Name, requirement.String()}); len(c.RequiredBy) == 0 || c.RequiredBy[len(c.RequiredBy)-1] != d {
 					c.RequiredBy = append(c.RequiredBy, d)
 				}
 			}
 		}
 	}
-	return changes, group(ctx, s, changes, placeOf)
+	return changes, numberGroups(ctx, s, changes, indexOf)
+}
+
+// dependenciesFirst returns the new bundles of a solution, each after those that
+// it requires, and the index of each. Bundles that require each other come in a fixed order.
+func dependenciesFirst(s *constraints.Solution) (items []*constraints.Item, indexOf map[*constraints.Item]int) {
+	indexOf = map[*constraints.Item]int{}
+	var visit func(*constraints.Item)
+	visit = func(it *constraints.Item) {
+		if _, seen := indexOf[it]; seen || !it.IsChange() {
+			return
+		}
+		indexOf[it] = -1 // seen, so that a cycle stops here
+		for _, provider := range s.Providers(it) {
+			visit(provider)
+		}
+		indexOf[it], items = len(items), append(items, it)
+	}
+	for _, it := range s.Chosen { // start with what installed operators lack, since new ones may rely on those operators
+		if !it.IsChange() {
+			for _, provider := range s.Providers(it) {
+				visit(provider)
+			}
+		}
+	}
+	for _, it := range s.Chosen {
+		visit(it)
+	}
+	return items, indexOf
 }
 
 func newChange(it *constraints.Item) Change {
@@ -75,37 +77,27 @@ func newChange(it *constraints.Item) Change {
 		Entry:   it.Entry,
 	}
 	if it.Replaces != nil {
-		c.Replaces = it.Replaces.Bundle.Name
+		c.Replaces, c.ReplacesVersion = it.Replaces.Bundle.Name, it.Replaces.Bundle.Version.String()
 	}
 	return c
 }
 
-// group numbers the sets of changes that must happen together, in order of first appearance.
-func group(ctx context.Context, s *constraints.Solution, changes []Change, placeOf map[*constraints.Item]int) error {
-	if len(changes) == 1 {
-		changes[0].Group = 1
-		return nil
+// numberGroups sets each change's Group, counting groups in the order of their first change.
+func numberGroups(ctx context.Context, s *constraints.Solution, changes []Change, indexOf map[*constraints.Item]int) error {
+	var together solver.Components
+	if len(changes) > 1 {
+		if err := s.Together(ctx, func(a, b *constraints.Item) { together.Join(indexOf[a], indexOf[b]) }); err != nil {
+			return err
+		}
 	}
-	tied := make([][]int, len(changes))
-	err := s.Together(ctx, func(a, b *constraints.Item) {
-		i, j := placeOf[a], placeOf[b]
-		tied[i], tied[j] = append(tied[i], j), append(tied[j], i)
-	})
 	groups := 0
-	var join func(int)
-	join = func(i int) {
-		if changes[i].Group == 0 {
-			changes[i].Group = groups
-			for _, j := range tied[i] {
-				join(j)
-			}
-		}
-	}
 	for i := range changes {
-		if changes[i].Group == 0 {
+		if first := together.Find(i); first == i {
 			groups++
-			join(i)
+			changes[i].Group = groups
+		} else {
+			changes[i].Group = changes[first].Group
 		}
 	}
-	return err
+	return nil
 }

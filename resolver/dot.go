@@ -7,8 +7,9 @@ import (
 	"github.com/opsolve/opsolve/internal/graph"
 )
 
-// DOT returns the result as a Graphviz graph: who takes and requires which
-// bundle, and each conflict as a tree that ends in its first fix.
+// DOT returns the result as a Graphviz graph: which Subscription takes and
+// which bundle requires each new bundle, and each conflict as a tree that ends
+// in its first fix.
 func (r *Result) DOT() string {
 	g := graph.New(r.Namespace + ": " + string(r.Outcome))
 	if r.Error != "" {
@@ -66,8 +67,11 @@ func (c Conflict) draw(g *graph.Graph, number int) {
 		ancestors = append(ancestors, id)
 	}
 	if len(c.Fixes) > 0 && len(ancestors) > 0 {
-		id := fmt.Sprint("fix ", number)
-		g.Node(id, graph.Good, "Fix: "+c.Fixes[0].Message)
+		id, lines := fmt.Sprint("fix ", number), []string{"Fix: " + c.Fixes[0].Message}
+		if c.Hint != "" && c.Fixes[0].deletes() {
+			lines = []string{"Hint: " + c.Hint, "Or: " + c.Fixes[0].Message}
+		}
+		g.Node(id, graph.Good, lines...)
 		g.Edge(ancestors[len(ancestors)-1], id, graph.Dashed, "")
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/opsolve/opsolve/internal/printable"
+	"github.com/opsolve/opsolve/resolver/internal/state"
 )
 
 // An UnsatisfiableError reports that no set of operators meets a namespace's
@@ -43,12 +44,14 @@ func (r *Result) refuse(request Request, err error) {
 }
 
 // err returns the error that goes with a finished result.
-func (r *Result) err(ns namespace) error {
+func (r *Result) err(ns state.Namespace) error {
 	var errs []error
 	if r.Error != "" {
-		errs = slices.Clone(ns.unreadable)
+		for _, catalog := range ns.Unreadable {
+			errs = append(errs, catalog.Err)
+		}
 	}
-	if len(r.Conflicts) > 0 {
+	if r.Outcome == Unsatisfiable || len(r.Conflicts) > 0 {
 		errs = append(errs, &UnsatisfiableError{Namespace: r.Namespace, Conflicts: r.Conflicts})
 	}
 	if len(errs) == 1 {
@@ -57,10 +60,11 @@ func (r *Result) err(ns namespace) error {
 	return errors.Join(errs...)
 }
 
-func describeErrors(errs []error) string {
-	texts := make([]string, len(errs))
-	for i, err := range errs {
-		texts[i] = printable.Line(err.Error())
+// unreadableMessage says why each unreadable catalog cannot be read.
+func unreadableMessage(ns state.Namespace) string {
+	texts := make([]string, len(ns.Unreadable))
+	for i, catalog := range ns.Unreadable {
+		texts[i] = printable.Line(catalog.Err.Error())
 	}
 	return strings.Join(texts, "; ")
 }

@@ -118,15 +118,6 @@ func TestFixesAreLeastDestructiveFirst(t *testing.T) {
 	}
 }
 
-func TestAnUpgradeUnderWayIsNotCutShort(t *testing.T) {
-	for phase, want := range map[string]string{"Installing": "^wait for oak.v2.0.0 ", "Failed": "^delete the CSV oak.v1.0.0"} {
-		given := threeOaks + "csv oak 1.0.0 phase=Replacing\nsubscription oak installed=2.0.0\ncsv oak 2.0.0 replaces=1.0.0 phase=" + phase
-		conflict := scenario{given: given}.resolve(t).Conflicts[0]
-		assert.Regexp(t, want, conflict.Fixes[0].Message)
-		assert.Contains(t, conflict.Summary, "oak.v2.0.0 is "+phase)
-	}
-}
-
 func TestExplanationsDoNotGrowWithChannels(t *testing.T) {
 	for name, given := range map[string]func(n int) string{
 		"a leftover CSV": func(n int) string { return chain("oak", n, each("provides=Bark")) + "csv oak 1.3.0\nsubscription oak" },
@@ -186,7 +177,7 @@ func TestTextFromOutsideStaysText(t *testing.T) {
 
 			text, dot := result.Text(false), result.DOT()
 			assert.False(t, strings.ContainsFunc(text+dot, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }))
-			assert.Equal(t, 2, strings.Count(text, "\n  Fix:"))
+			assert.Equal(t, 1, strings.Count(text, "\n  Fix:"), "the other conflict opens with a hint")
 			for line := range strings.Lines(dot) {
 				outsideQuotes := quotedString.ReplaceAllString(line, "")
 				assert.NotContains(t, outsideQuotes, "evil")

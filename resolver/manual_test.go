@@ -92,6 +92,8 @@ func TestManualShowsEveryKindOfFact(t *testing.T) {
 	assertGolden(t, page, actual)
 }
 
+var remedyLine = regexp.MustCompile(`^ +(Fix|Or|Hint):`)
+
 // exampleOf returns the first tree in a result that holds a kind of fact, with its remedies.
 func exampleOf(kind constraints.FactKind, result *resolver.Result) string {
 	trees := result.Conflicts
@@ -104,11 +106,10 @@ func exampleOf(kind constraints.FactKind, result *resolver.Result) string {
 		}
 		var text strings.Builder
 		text.WriteString(c.Tree())
-		if len(c.Fixes) > 0 {
-			text.WriteString("Fix: " + c.Fixes[0].Message + "\n")
-		}
-		if c.Hint != "" {
-			text.WriteString("Hint: " + c.Hint + "\n")
+		for line := range strings.Lines((&resolver.Result{Conflicts: []resolver.Conflict{c}}).Text(false)) {
+			if remedyLine.MatchString(line) {
+				text.WriteString(strings.TrimLeft(line, " "))
+			}
 		}
 		return text.String()
 	}

@@ -3,14 +3,12 @@ package resolver
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/blang/semver/v4"
-	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
-	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
 	"github.com/opsolve/opsolve/constraints"
 	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/olmrules/versions"
 )
 
 // Validate returns the *RequestError, if any, that resolving with p would give.
@@ -36,43 +34,14 @@ func (p Policy) parse() (parsed constraints.Policy, err error) {
 	return parsed, err
 }
 
-// clusterVersion parses a version as clusters report it, such as "v1.29.4-gke.100" or "4.14".
+// clusterVersion parses a policy's version, or returns nil if it is not set.
 func clusterVersion(what, text string) (*semver.Version, error) {
 	if text == "" {
 		return nil, nil
 	}
-	release := text
-	if i := strings.IndexAny(text, "-+"); i >= 0 {
-		release = text[:i]
-	}
-	v, err := semver.ParseTolerant(release)
-	if err != nil || !strings.Contains(release, ".") {
-		return nil, &RequestError{Object: what + " " + text, Reason: "it is not of the form MAJOR.MINOR or MAJOR.MINOR.PATCH"}
+	v, err := versions.ParseCluster(text)
+	if err != nil {
+		return nil, &RequestError{Object: what + " " + text, Reason: err.Error()}
 	}
 	return &v, nil
-}
-
-// installModes returns the modes that a member of group must support, or nil if
-// the group's targets are not known.
-func installModes(group *operatorsv1.OperatorGroup, namespace string) []string {
-	targets := group.Spec.TargetNamespaces
-	if selector := group.Spec.Selector; len(targets) == 0 && selector != nil && len(selector.MatchLabels)+len(selector.MatchExpressions) > 0 {
-		if targets = group.Status.Namespaces; len(targets) == 0 {
-			return nil
-		}
-	}
-	targets = slices.Compact(slices.Sorted(slices.Values(targets)))
-	own := slices.Contains(targets, namespace)
-	switch {
-	case len(targets) == 0 || targets[0] == "":
-		return []string{string(v1alpha1.InstallModeTypeAllNamespaces)}
-	case len(targets) == 1 && own:
-		return []string{string(v1alpha1.InstallModeTypeOwnNamespace)}
-	case len(targets) == 1:
-		return []string{string(v1alpha1.InstallModeTypeSingleNamespace)}
-	case own:
-		return []string{string(v1alpha1.InstallModeTypeMultiNamespace), string(v1alpha1.InstallModeTypeOwnNamespace)}
-	default:
-		return []string{string(v1alpha1.InstallModeTypeMultiNamespace)}
-	}
 }

@@ -9,53 +9,55 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/olmrules"
+	"github.com/opsolve/opsolve/resolver/internal/state"
 	"github.com/opsolve/opsolve/resolver/internal/wording"
 )
 
-const excludeGlobalAnnotation = "olm.operatorframework.io/exclude-global-namespace-resolution"
-
-// readRequest checks a request and copies out of it what resolution reads.
-// The error is a *RequestError.
-func readRequest(request Request, global []string) (namespace, error) {
+// readRequest checks a request and returns its working copy, which has no
+// catalogs yet. The error is a *RequestError.
+func readRequest(request Request, global []string) (state.Namespace, error) {
 	if request.Namespace == "" {
-		return namespace{}, &RequestError{Object: "request", Reason: "it names no namespace"}
+		return state.Namespace{}, &RequestError{Object: "request", Reason: "it names no namespace"}
 	}
 	subs, subsErr := sortedObjects("Subscription", request.Subscriptions, request.Namespace)
 	csvs, csvsErr := sortedObjects("ClusterServiceVersion", request.CSVs, request.Namespace)
 	groups, groupsErr := sortedObjects("OperatorGroup", request.OperatorGroups, request.Namespace)
 	policy, policyErr := request.Policy.parse()
 	if err := cmp.Or(subsErr, csvsErr, groupsErr, checkCatalogSources(request.CatalogSources), policyErr); err != nil {
-		return namespace{}, err
+		return state.Namespace{}, err
 	}
 
-	ns := namespace{setting: &setting{
-		name:    request.Namespace,
-		global:  global,
-		policy:  policy,
-		adopt:   request.Policy.Adopt,
-		isolate: request.Policy.Isolate,
-	}}
-	if err := ns.readGroup(groups, request.Policy.InstallModes); err != nil {
-		return namespace{}, err
+	ns := state.Namespace{
+		Environment: &state.Environment{
+			Visibility: olmrules.Visibility{Namespace: request.Namespace, Global: global},
+			Policy:     policy,
+			Adopt:      request.Policy.Adopt,
+			Isolate:    request.Policy.Isolate,
+		},
+		Subscriptions: make([]state.Subscription, len(subs)),
+		CSVs:          make([]state.CSV, 0, len(csvs)),
 	}
-	ns.subscriptions = make([]subscription, len(subs))
-	for i, sub := range subs {
-		var err error
-		if ns.subscriptions[i], err = readSubscription(sub, ns.isolate); err != nil {
-			return namespace{}, err
+	if err := readGroup(ns.Environment, groups, request.Policy.InstallModes); err != nil {
+		return state.Namespace{}, err
+	}
+	for i, object := range subs {
+		ns.Subscriptions[i] = state.NewSubscription(object)
+		// With Isolate, an incomplete Subscription fails alone, in a conflict of its own.
+		if s := &ns.Subscriptions[i]; !ns.Isolate && (s.Package == "" || s.Catalog.Name == "") {
+			return state.Namespace{}, &RequestError{Object: "Subscription " + s.Name, Reason: "it needs a package in spec.name and a catalog in spec.source"}
 		}
 	}
-	ns.csvs = make([]csv, 0, len(csvs))
 	for _, object := range csvs {
-		if copied := isCopied(object, ns.name); !copied || request.Policy.ReuseCopied {
-			ns.csvs = append(ns.csvs, csv{installed: &installed{ClusterServiceVersion: object, copied: copied}})
+		if copied := olmrules.IsCopy(object, request.Namespace); !copied || request.Policy.ReuseCopied {
+			ns.CSVs = append(ns.CSVs, state.NewCSV(object, copied))
 		}
 	}
 	return ns, nil
 }
 
-// sortedObjects returns objects by name, if they are a proper set of one namespace's.
+// sortedObjects returns objects sorted by name. It refuses one that is nil, has no
+// name, is given twice, or is in another namespace.
 func sortedObjects[T any, P interface {
 	*T
 	metav1.Object
@@ -90,51 +92,29 @@ func checkCatalogSources(sources []*v1alpha1.CatalogSource) error {
 	return nil
 }
 
-// readSubscription lets an incomplete Subscription through under isolation,
-// where it fails by itself for want of its catalog or package.
-func readSubscription(sub *v1alpha1.Subscription, isolate bool) (subscription, error) {
-	spec := sub.Spec
-	if spec == nil {
-		spec = new(v1alpha1.SubscriptionSpec)
-	}
-	if !isolate && (spec.Package == "" || spec.CatalogSource == "") {
-		return subscription{}, &RequestError{Object: "Subscription " + sub.Name, Reason: "it needs a package in spec.name and a catalog in spec.source"}
-	}
-	s := subscription{object: sub, currentCSV: sub.Status.CurrentCSV, installedCSV: sub.Status.InstalledCSV}
-	s.Name, s.Package, s.Channel, s.StartingCSV = sub.Name, spec.Package, spec.Channel, spec.StartingCSV
-	s.Catalog = entity.CatalogKey{Namespace: spec.CatalogSourceNamespace, Name: spec.CatalogSource}
-	return s, nil
-}
-
-func isCopied(object *v1alpha1.ClusterServiceVersion, namespace string) bool {
-	if object.Namespace == "" {
-		placed := *object
-		placed.Namespace = namespace
-		return placed.IsCopied()
-	}
-	return object.IsCopied()
-}
-
-func (s *setting) readGroup(groups []*operatorsv1.OperatorGroup, wantModes bool) error {
+// readGroup sets what the namespace's OperatorGroup decides. It refuses several groups.
+func readGroup(env *state.Environment, groups []*operatorsv1.OperatorGroup, checkInstallModes bool) error {
 	if len(groups) > 1 {
 		names := make([]string, len(groups))
 		for i, group := range groups {
 			names[i] = group.Name
 		}
-		const most = 8
+		const maxNames = 8
 		return &RequestError{
-			Object: "namespace " + s.name,
-			Reason: fmt.Sprintf("it needs one OperatorGroup, and has %d: %s", len(groups), wording.Few(names, most)),
+			Object: "namespace " + env.Namespace,
+			Reason: fmt.Sprintf("it needs one OperatorGroup, and has %d: %s", len(groups), wording.Few(names, maxNames)),
 		}
 	}
 	if len(groups) == 1 {
-		s.hasGroup = true
-		s.excludesGlobal = groups[0].Annotations[excludeGlobalAnnotation] == "true"
-		s.failForward = groups[0].UpgradeStrategy() == operatorsv1.UpgradeStrategyUnsafeFailForward
-		if wantModes {
-			s.policy.InstallModes = installModes(groups[0], s.name)
+		group := groups[0]
+		env.HasGroup, env.ExcludesGlobal, env.FailsForward = true, olmrules.ExcludesGlobal(group), olmrules.FailsForward(group)
+		if checkInstallModes {
+			targets, _ := olmrules.Targets(group, nil) // with no targets, a warning says that the mode is unknown
+			for _, mode := range olmrules.InstallModes(env.Namespace, targets) {
+				env.Policy.InstallModes = append(env.Policy.InstallModes, string(mode))
+			}
 		}
 	}
-	s.modeUnknown = wantModes && s.policy.InstallModes == nil
+	env.InstallModeUnknown = checkInstallModes && env.Policy.InstallModes == nil
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/opsolve/opsolve/cache"
 )
 
-// A Request is one namespace as it stands. The resolver never modifies its
+// A Request is the current objects of one namespace. The resolver never modifies its
 // objects, so they may come straight from an informer's cache. Their order
 // does not matter.
 type Request struct {
@@ -37,11 +37,11 @@ type Policy struct {
 	// Isolate lets the rest of a namespace resolve when some Subscriptions or catalogs fail.
 	Isolate bool
 
-	// Pin maps a package to a range that new bundles of it must be in.
+	// Pin maps a package to the version range that its new bundles must be in.
 	Pin map[string]string
 	// Deny lists packages of which no new bundle is chosen.
 	Deny []string
-	// Prefer lists packages that go before other providers from catalogs.
+	// Prefer lists packages to try first for a dependency that nothing installed provides.
 	Prefer []string
 
 	// KubeVersion and OpenShiftVersion rule out bundles that cannot run on
@@ -51,6 +51,6 @@ type Policy struct {
 	// InstallModes rules out bundles that do not support the OperatorGroup's mode.
 	InstallModes bool
 
-	// ReuseCopied lets a CSV that was copied from another namespace provide.
+	// ReuseCopied lets a CSV that was copied from another namespace meet requirements.
 	ReuseCopied bool
 }

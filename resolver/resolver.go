@@ -1,6 +1,6 @@
 // Package resolver decides which operators to install or upgrade in a
-// namespace, as Operator Lifecycle Manager (OLM v0) would, or explains why none
-// can be and what would fix it.
+// namespace, as Operator Lifecycle Manager (OLM v0) would, or explains why that
+// is impossible and what would fix it.
 //
 // A [Resolver] reads catalogs from a [cache.Cache], and takes what is installed
 // as part of each [Request]. It keeps nothing from one request to the next, so
@@ -9,41 +9,39 @@ package resolver
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/opsolve/opsolve/cache"
-	"github.com/opsolve/opsolve/constraints"
-	"github.com/opsolve/opsolve/solver"
+	"github.com/opsolve/opsolve/internal/olmrules"
+	"github.com/opsolve/opsolve/resolver/internal/isolation"
+	"github.com/opsolve/opsolve/resolver/internal/remedy"
+	"github.com/opsolve/opsolve/resolver/internal/state"
 )
 
 // Options configure a [Resolver]. The zero Options are OLM's behaviour.
 type Options struct {
-	// GlobalNamespaces hold the catalogs that every namespace sees.
+	// GlobalNamespaces are those with the catalogs that every namespace sees.
 	// Nil means olm and openshift-marketplace. Empty means none.
 	GlobalNamespaces []string
 }
 
 // A Resolver resolves namespaces. It is safe for concurrent use.
 type Resolver struct {
-	cache  *cache.Cache
-	global []string
+	cache     *cache.Cache
+	global    []string
+	shortcuts remedy.Options // only tests set these
 }
 
 // New returns a Resolver that reads its catalogs from c.
 func New(c *cache.Cache, options Options) *Resolver {
-	global := slices.Clone(options.GlobalNamespaces)
-	if global == nil {
-		global = []string{"olm", "openshift-marketplace"}
-	}
-	return &Resolver{cache: c, global: global}
+	return &Resolver{cache: c, global: olmrules.GlobalNamespaces(options.GlobalNamespaces)}
 }
 
 // GlobalNamespaces returns the namespaces whose catalogs every namespace sees.
 func (r *Resolver) GlobalNamespaces() []string { return slices.Clone(r.global) }
 
-// Resolve resolves one namespace. The error is nil just if the outcome is
+// Resolve resolves one namespace. The error is nil exactly when the outcome is
 // [Resolved]. Otherwise it can be examined with [errors.As]:
 //
 //	Outcome        Error                            The result holds
@@ -67,88 +65,73 @@ func (r *Resolver) Resolve(ctx context.Context, request Request) (*Result, error
 
 	result.Snapshot = request.Snapshot
 	if result.Snapshot == nil {
-		if result.Snapshot, err = r.cache.Snapshot(ctx, ns.visibleNamespaces()...); err != nil {
+		if result.Snapshot, err = r.cache.Snapshot(ctx, ns.Namespaces()...); err != nil {
 			return nil, stopped(ns, "loading catalogs", err)
 		}
 	}
-	ns.see(result.Snapshot, request.CatalogSources)
+	ns.SetCatalogs(result.Snapshot, request.CatalogSources)
 
-	if err := result.resolve(ctx, ns); err != nil {
+	if err := r.resolve(ctx, ns, result); err != nil {
 		return nil, err
 	}
 	return result, result.err(ns)
 }
 
 // resolve fills in the result. It fails only if ctx ends.
-func (r *Result) resolve(ctx context.Context, ns namespace) error {
-	r.Warnings = ns.warnings()
-	if len(ns.unreadable) > 0 && !ns.isolate {
-		r.Outcome, r.Error, r.Subscriptions = Errored, describeErrors(ns.unreadable), ns.waitingStates()
+func (r *Resolver) resolve(ctx context.Context, ns state.Namespace, result *Result) error {
+	result.Warnings = inputWarnings(ns)
+	if len(ns.Unreadable) > 0 && !ns.Isolate {
+		result.Outcome, result.Error, result.Subscriptions = Errored, unreadableMessage(ns), waitingStates(ns)
 		return nil
 	}
-	ns = ns.isolateWaiting()
+	ns = isolation.Unreadable(ns)
 
-	attempt, err := ns.solve(ctx)
+	attempt, err := ns.Solve(ctx)
 	if err != nil {
 		return stopped(ns, "searching for a solution", err)
 	}
-	if attempt.solution == nil {
-		if r.Conflicts, err = explain(ctx, ns, attempt.problem); err != nil {
+	if attempt.Solution == nil && (ns.Isolate || remedy.WantsExplanations(ctx)) {
+		explained, err := remedy.Explain(ctx, ns, attempt, r.shortcuts)
+		if err != nil {
 			return stopped(ns, "explaining a conflict and proving its fixes", err)
 		}
+		result.Conflicts = newConflicts(explained)
 	}
-	if ns.isolate {
-		if ns, attempt, err = isolate(ctx, ns, attempt, r.Conflicts); err != nil {
+	if ns.Isolate {
+		if ns, attempt, err = isolation.Resolve(ctx, ns, attempt, involvedIn(result.Conflicts)); err != nil {
 			return stopped(ns, "resolving around a failure", err)
 		}
 	}
-	if err := r.report(ctx, ns, attempt); err != nil {
+	if err := result.finish(ctx, ns, attempt); err != nil {
 		return stopped(ns, "explaining the states of Subscriptions", err)
 	}
 	return nil
 }
 
-// report fills in all that follows from the last attempt.
-func (r *Result) report(ctx context.Context, ns namespace, a attempt) (err error) {
-	if r.Subscriptions, err = ns.states(ctx, a, r.Conflicts); err != nil {
+// finish fills in the states, outcome, changes and warnings that follow from the last attempt.
+func (r *Result) finish(ctx context.Context, ns state.Namespace, a state.Attempt) (err error) {
+	if r.Subscriptions, err = subscriptionStates(ctx, ns, a, r.Conflicts); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(ns.subscriptions, func(s subscription) bool { return s.standing == waiting }) {
-		r.Error = describeErrors(ns.unreadable)
+	if slices.ContainsFunc(ns.Subscriptions, func(s state.Subscription) bool { return s.Role == state.Waiting }) {
+		r.Error = unreadableMessage(ns)
 	}
 	switch {
-	case a.solution == nil:
+	case a.Solution == nil:
 		r.Outcome = Unsatisfiable
 	case len(r.Conflicts) > 0 || r.Error != "":
 		r.Outcome = Partial
 	default:
 		r.Outcome = Resolved
 	}
-	if a.solution != nil {
-		if r.Changes, err = a.changes(ctx); err != nil {
+	if a.Solution != nil {
+		if r.Changes, err = changesOf(ctx, a); err != nil {
 			return err
 		}
 	}
-	return r.warn(ctx, ns, a)
+	return r.addChoiceWarnings(ctx, ns, a)
 }
 
-func stopped(ns namespace, doing string, err error) error {
-	return fmt.Errorf("namespace %s: stopped while %s: %w", ns.name, doing, err)
-}
-
-// An attempt is a namespace as rules, and their solution if they have one.
-type attempt struct {
-	model    constraints.Namespace
-	problem  *constraints.Problem
-	solution *constraints.Solution
-}
-
-func (ns namespace) solve(ctx context.Context) (attempt, error) {
-	a := attempt{model: ns.model()}
-	a.problem = constraints.Build(a.model)
-	var err error
-	if a.solution, err = a.problem.Solve(ctx); errors.Is(err, solver.ErrUnsatisfiable) {
-		err = nil
-	}
-	return a, err
+func stopped(ns state.Namespace, doing string, err error) error {
+	return fmt.Errorf("namespace %s: stopped while %s: %w", ns.Namespace, doing, err)
 }

@@ -45,9 +45,11 @@ type Change struct {
 	Channel string            `json:"channel"`
 	// Replaces is the installed CSV that the bundle replaces, if any.
 	Replaces string `json:"replaces,omitempty"`
-	Image    string `json:"image,omitempty"`
+	// ReplacesVersion is the version of that CSV.
+	ReplacesVersion string `json:"-"`
+	Image           string `json:"image,omitempty"`
 
-	// Subscriptions names those that take the bundle. A pure dependency has none.
+	// Subscriptions names the Subscriptions that take the bundle. A mere dependency has none.
 	Subscriptions []string `json:"subscriptions,omitempty"`
 	// RequiredBy lists the chosen bundles and CSVs whose requirements it meets.
 	RequiredBy []Dependent `json:"requiredBy,omitempty"`
@@ -64,15 +66,15 @@ type Dependent struct {
 	Requirement string `json:"requirement"`
 }
 
-// A SubscriptionState says where a Subscription stands, and why.
+// A SubscriptionState says what happens to a Subscription, and why.
 type SubscriptionState struct {
 	Name    string `json:"name"`
 	State   State  `json:"state"`
 	Message string `json:"message"`
 
-	// Installed is the CSV that it links, or adopts.
+	// Installed is the CSV that the Subscription links, or adopts.
 	Installed string `json:"installed,omitempty"`
-	// Bundle is what it has after the changes. It is empty for Failed and Blocked.
+	// Bundle is its CSV after the changes. It is empty for Failed and Blocked.
 	Bundle string `json:"bundle,omitempty"`
 	// PassedOver says why its more preferred options cannot be taken, if it has any.
 	PassedOver []constraints.Fact `json:"passedOver,omitempty"`
@@ -87,23 +89,23 @@ const (
 	Upgrade  State = "Upgrade"  // its CSV is replaced
 	AtHead   State = "AtHead"   // its CSV is the head of its channel
 	HeldBack State = "HeldBack" // it has an upgrade, and cannot take it
-	NoPath   State = "NoPath"   // no edge leads on from its CSV
+	NoPath   State = "NoPath"   // its CSV is not the head, and its channel has no upgrade from it
 	Failed   State = "Failed"   // it is in a conflict, or waits for a catalog
-	Blocked  State = "Blocked"  // another's failure stops it
+	Blocked  State = "Blocked"  // the failure of another operator stops it
 )
 
-// A Conflict is a set of facts that cannot all hold, though any fewer can.
+// A Conflict is a set of facts that cannot all be true, though they can if any one is dropped.
 // It is plain data that can be marshalled, and read back, on its own.
 // To compare two, compare their JSON: parsed ranges are never deeply equal.
 type Conflict struct {
-	// Subscriptions names those involved, and no others.
+	// Subscriptions names the Subscriptions involved, and no others.
 	Subscriptions []string `json:"subscriptions,omitempty"`
-	// Summary names the cause and the objects at fault in at most 400 bytes.
+	// Summary names the cause and the objects involved, in at most 400 bytes.
 	Summary string `json:"summary"`
 	// Facts are in the order of a walk from a Subscription to the cause.
 	Facts []constraints.Fact `json:"facts"`
-	// Fixes are the least destructive first. Any one of them, with the first
-	// fix of every other conflict, has been seen to make the namespace resolve.
+	// Fixes has the least destructive first. Each has been tested: with it, and
+	// the first fix of every other conflict, the namespace resolves.
 	Fixes []Fix `json:"fixes"`
 	// Hint, if any, is a remedy that no edit can express, such as adding a
 	// catalog. Unlike a fix, it is not proved.
@@ -113,8 +115,25 @@ type Conflict struct {
 // A Fix is a few edits that together end a conflict.
 type Fix struct {
 	// Message says what to do and what follows, such as an operator stopping.
+	// What it promises is true once the other conflicts' first fixes are made too.
 	Message string `json:"message"`
-	Edits   []Edit `json:"edits"`
+	// Edits must be made in order.
+	Edits []Edit `json:"edits"`
+	// Wake, if not empty, is a command to run after the edits. OLM does not notice a
+	// deletion until its next resync, so this annotates a Subscription that remains.
+	Wake string `json:"wake,omitempty"`
+}
+
+// Commands returns the command of each edit, and then Wake if there is one.
+func (f Fix) Commands() []string {
+	var commands []string
+	for _, e := range f.Edits {
+		commands = append(commands, e.Command)
+	}
+	if f.Wake != "" {
+		commands = append(commands, f.Wake)
+	}
+	return commands
 }
 
 // An Edit is one change to an object in the namespace.
@@ -140,7 +159,15 @@ const (
 	DeleteCSV          EditKind = "DeleteCSV"
 )
 
-// A Warning is something that did not stop the resolution, but could have changed it.
+// These kinds follow the others in a fix. They change no resolution, but without
+// them OLM would keep waiting for an old InstallPlan, and never resolve again.
+const (
+	RemoveAnnotation EditKind = "RemoveAnnotation" // remove the annotation whose key is Value
+	ResetStatus      EditKind = "ResetStatus"      // clear status.state, currentCSV, installPlanRef and installplan
+)
+
+// A Warning is something that did not stop the resolution, but could have changed
+// it or needs attention.
 type Warning struct {
 	Kind    WarningKind `json:"kind"`
 	Message string      `json:"message"`
@@ -158,16 +185,18 @@ type WarningKind string
 // The kinds of warning.
 const (
 	WarnNoOperatorGroup   WarningKind = "NoOperatorGroup"   // OLM would install nothing here
-	WarnUnreadableCatalog WarningKind = "UnreadableCatalog" // with Policy.Isolate, a catalog was done without
+	WarnUnreadableCatalog WarningKind = "UnreadableCatalog" // with Policy.Isolate, a catalog was skipped
 	WarnStaleCatalog      WarningKind = "StaleCatalog"      // a refresh failed, and older content was used
 	WarnBrokenChannel     WarningKind = "BrokenChannel"     // a channel offers nothing
 	WarnMissingBundle     WarningKind = "MissingBundle"     // an entry has no bundle
 	WarnBadRange          WarningKind = "BadRange"          // a skipRange was ignored
-	WarnInvalidBundle     WarningKind = "InvalidBundle"     // a bundle was refused
-	WarnInvalidCSV        WarningKind = "InvalidCSV"        // part of an installed CSV was ignored
+	WarnInvalidBundle     WarningKind = "InvalidBundle"     // a bundle has a defect, and may have been refused
+	WarnInvalidCSV        WarningKind = "InvalidCSV"        // an installed CSV has a defect
+	WarnFailedCSV         WarningKind = "FailedCSV"         // an installed CSV is in the phase Failed
+	WarnPlatformLimit     WarningKind = "PlatformLimit"     // an installed CSV does not support the policy's platform version, or a limit is invalid
 	WarnUnmetRequirement  WarningKind = "UnmetRequirement"  // with Policy.Isolate, an unlinked CSV waits for a catalog
 	WarnDeprecated        WarningKind = "Deprecated"        // an author's notice
 	WarnUnknownPackage    WarningKind = "UnknownPackage"    // a policy names a package that is in no catalog
-	WarnPolicyNotApplied  WarningKind = "PolicyNotApplied"  // what a policy tests is unknown
+	WarnPolicyNotApplied  WarningKind = "PolicyNotApplied"  // the data that a policy needs is missing
 	WarnImagesIncomplete  WarningKind = "ImagesIncomplete"  // a source does not carry related images
 )

@@ -4,116 +4,90 @@ import (
 	"context"
 	"slices"
 
-	"github.com/opsolve/opsolve/constraints"
 	"github.com/opsolve/opsolve/entity"
-	"github.com/opsolve/opsolve/internal/printable"
+	"github.com/opsolve/opsolve/resolver/internal/remedy"
+	"github.com/opsolve/opsolve/resolver/internal/state"
 	"github.com/opsolve/opsolve/resolver/internal/wording"
 )
 
-// waitingStates returns the states of a namespace that cannot read a catalog.
-func (ns namespace) waitingStates() []SubscriptionState {
-	var keys []entity.CatalogKey
-	for _, c := range ns.catalogs {
-		if c.Content == nil {
-			keys = append(keys, c.Key)
-		}
+// waitingStates returns the states of a namespace that an unreadable catalog stops as a whole.
+func waitingStates(ns state.Namespace) []SubscriptionState {
+	keys := make([]entity.CatalogKey, len(ns.Unreadable))
+	for i, catalog := range ns.Unreadable {
+		keys[i] = catalog.Key
 	}
-	l, message := ns.link(), waitsFor(keys...)
+	links, message := ns.Links(), wording.WaitsFor(keys...)
 	var states []SubscriptionState
-	for i, s := range ns.subscriptions {
-		states = append(states, SubscriptionState{Name: s.Name, State: Failed, Message: message, Installed: l.installedName(i)})
+	for i := range ns.Subscriptions {
+		states = append(states, SubscriptionState{Name: ns.Subscriptions[i].Name, State: Failed, Message: message, Installed: links.Installed(i)})
 	}
 	return states
 }
 
-// states says where each Subscription stands after the last attempt.
-func (ns namespace) states(ctx context.Context, a attempt, conflicts []Conflict) ([]SubscriptionState, error) {
-	if len(ns.subscriptions) == 0 {
+// subscriptionStates returns the state of each Subscription after the last attempt.
+func subscriptionStates(ctx context.Context, ns state.Namespace, a state.Attempt, conflicts []Conflict) ([]SubscriptionState, error) {
+	if len(ns.Subscriptions) == 0 {
 		return nil, nil
 	}
-	var l links
-	var blockers string
-	summaries := map[string]string{}
-	if a.solution == nil || len(a.model.Subscriptions) < len(ns.subscriptions) {
-		l, blockers = ns.link(), blockedBy(atFault(conflicts))
-		for _, c := range slices.Backward(conflicts) {
-			for _, name := range c.Subscriptions {
-				summaries[name] = c.Summary
-			}
-		}
+	states := make([]SubscriptionState, len(ns.Subscriptions))
+	if a.Solution == nil || len(a.Model.Subscriptions) < len(ns.Subscriptions) {
+		setUnresolved(states, ns, conflicts) // the loop below overwrites those that did resolve
 	}
-
-	states := make([]SubscriptionState, len(ns.subscriptions))
-	solved := 0 // counts the active Subscriptions, which are the model's
-	for i, s := range ns.subscriptions {
-		state := &states[i]
-		state.Name = s.Name
-		if s.standing == active && a.solution != nil {
-			if err := a.settle(ctx, solved, state); err != nil {
-				return nil, err
-			}
-			solved++
+	if a.Solution == nil {
+		return states, nil
+	}
+	next := 0 // the index in the model, which has only the active Subscriptions
+	for i := range ns.Subscriptions {
+		if ns.Subscriptions[i].Role != state.Active {
 			continue
 		}
-		state.Installed = l.installedName(i)
-		switch {
-		case summaries[s.Name] != "":
-			state.State, state.Message = Failed, summaries[s.Name]
-		case s.standing == waiting:
-			state.State, state.Message = Failed, s.cause
-		case s.standing == blocked:
-			state.State, state.Message = Blocked, s.cause
-		default:
-			state.State, state.Message = Blocked, blockers
+		var err error
+		if states[i], err = resolvedState(ctx, ns, a, next); err != nil {
+			return nil, err
 		}
+		next++
 	}
 	return states, nil
 }
 
-// settle fills in the state of the model's i'th Subscription from the solution.
-func (a attempt) settle(ctx context.Context, i int, state *SubscriptionState) (err error) {
-	sub, channels := a.model.Subscriptions[i], a.solution.Channels(i)
-	taken, better := a.solution.Option(i)
-	state.Bundle = taken.Bundle.Name
-	if sub.CSV != nil {
-		state.Installed = sub.CSV.Bundle.Name
-	}
-
-	home := homeChannel(channels, state.Installed)
-	switch {
-	case sub.CSV == nil:
-		state.State = Install
-	case taken.IsChange():
-		state.State = Upgrade
-	case home != nil && home.Head != nil && home.Head.Name == state.Installed:
-		state.State, better = AtHead, nil
-	case slices.ContainsFunc(better, (*constraints.Item).IsChange):
-		state.State = HeldBack
-	default:
-		state.State, better = NoPath, nil
-	}
-
-	if len(better) > 0 {
-		if state.PassedOver, err = a.solution.PassedOver(ctx, i); err != nil {
-			return err
+// setUnresolved gives every Subscription the state Failed or Blocked.
+func setUnresolved(states []SubscriptionState, ns state.Namespace, conflicts []Conflict) {
+	summaries := map[string]string{} // of each Subscription's first conflict
+	for _, c := range slices.Backward(conflicts) {
+		for _, name := range c.Subscriptions {
+			summaries[name] = c.Summary
 		}
-		describePassedOver(state.PassedOver)
 	}
-	state.Message = printable.Line(stateMessage(state, sub, taken, better, home))
-	return nil
+	links, blockedByConflicts := ns.Links(), wording.BlockedBy(blamedIn(conflicts))
+	for i := range ns.Subscriptions {
+		sub, s := &ns.Subscriptions[i], &states[i]
+		s.Name, s.Installed = sub.Name, links.Installed(i)
+		switch {
+		case summaries[sub.Name] != "":
+			s.State, s.Message = Failed, summaries[sub.Name]
+		case sub.Role == state.Waiting:
+			s.State, s.Message = Failed, sub.Cause
+		case sub.Role == state.Blocked:
+			s.State, s.Message = Blocked, sub.Cause
+		default:
+			s.State, s.Message = Blocked, blockedByConflicts
+		}
+	}
 }
 
-// homeChannel returns the channel whose head a Subscription is measured
-// against: the first that lists its CSV, or else the first that it reads.
-func homeChannel(channels []*entity.Channel, installed string) *entity.Channel {
-	if len(channels) == 0 {
-		return nil
+// resolvedState returns the state of the model's i'th Subscription.
+func resolvedState(ctx context.Context, ns state.Namespace, a state.Attempt, i int) (s SubscriptionState, err error) {
+	choice := a.Choice(i)
+	s = SubscriptionState{Name: choice.Subscription.Name, State: State(choice.Progress), Installed: choice.Installed(), Bundle: choice.Taken.Bundle.Name}
+	if !remedy.WantsExplanations(ctx) {
+		return s, nil
 	}
-	return channels[max(0, slices.IndexFunc(channels, func(c *entity.Channel) bool { return c.Entry(installed) != nil }))]
-}
-
-func describePassedOver(facts []constraints.Fact) {
-	if wording.Describe(facts); len(facts) > 0 {
-		facts[0].Message = wording.Preference(&facts[0])
+	if len(choice.Better) > 0 {
+		if s.PassedOver, err = a.Solution.PassedOver(ctx, i); err != nil {
+			return s, err
+		}
+		wording.DescribePassedOver(ns, s.PassedOver)
 	}
+	s.Message = wording.Choice(choice, s.PassedOver)
+	return s, nil
 }

@@ -35,7 +35,7 @@ func TestStates(t *testing.T) {
 		},
 		"a step back": {
 			given: "bundle oak 1.0.0 skipRange=<9.0.0\nbundle oak 2.0.0 replaces=1.0.0" + at("2.0.0"),
-			want:  "to oak.v1.0.0, a step back from the head of channel stable, because its skipRange <9.0.0 holds the head",
+			want:  "to oak.v1.0.0, a step back from the head of channel stable, because its skipRange <9.0.0 includes the head",
 		},
 		"blocked by an isolated CSV alone": {
 			given: threeOaks + "csv oak 1.0.0 requires=Bark\nsubscription oak\nsubscription yew", adjust: under(resolver.Policy{Isolate: true}),
@@ -53,10 +53,10 @@ func TestStates(t *testing.T) {
 		},
 		"no edge": {
 			given: head + "skipRange='>=1.0.0 <4.0.0'" + at("0.9.0"),
-			want: "NoPath: stays at oak.v0.9.0: no release that channel stable offers replaces or skips it, or has a skipRange that holds 0.9.0; " +
+			want: "NoPath: stays at oak.v0.9.0: no release that channel stable offers replaces or skips it, or has a skipRange that includes 0.9.0; " +
 				"the head is oak.v4.0.0, with skipRange >=1.0.0 <4.0.0",
 		},
-		"a skipped successor": {given: head + "skips=2.0.0" + at("1.0.0"), want: "oak.v2.0.0 would follow it, but is skipped"},
+		"a skipped successor": {given: head + "skips=2.0.0" + at("1.0.0"), want: "oak.v2.0.0 would upgrade it, but is skipped"},
 		"a broken channel":    {given: threeOaks + "bundle oak 4.0.0" + at("1.0.0"), want: "NoPath: stays at oak.v1.0.0: channel stable is broken: it has 2 heads"},
 		"failed":              {given: threeOaks + "subscription oak channel=fast", want: "Failed: Subscription oak asks for channel fast"},
 		"blocked":             {given: threeOaks + "subscription oak\nsubscription yew", want: "Blocked: blocked by the failure of Subscription yew"},

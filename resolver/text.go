@@ -1,6 +1,7 @@
 package resolver
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,36 +11,6 @@ import (
 	"github.com/opsolve/opsolve/resolver/internal/style"
 	"github.com/opsolve/opsolve/resolver/internal/wording"
 )
-
-// Tree returns the conflict's facts for people, one to a line: it opens with a
-// Subscription and walks down to the cause.
-func (c Conflict) Tree() string {
-	var out strings.Builder
-	var rails []string // what stands under each ancestor's branch
-	for i, f := range c.Facts {
-		depth := min(max(f.Depth, 0), len(rails)+min(i, 1))
-		if depth > 0 {
-			rails = rails[:depth-1]
-			branch, rail := "└─ ", "   "
-			if c.hasNextSibling(i) {
-				branch, rail = "├─ ", "│  "
-			}
-			out.WriteString(strings.Join(rails, "") + branch)
-			rails = append(rails, rail)
-		}
-		out.WriteString(printable.Line(f.Message) + "\n")
-	}
-	return out.String()
-}
-
-func (c Conflict) hasNextSibling(i int) bool {
-	for _, f := range c.Facts[i+1:] {
-		if f.Depth <= c.Facts[i].Depth {
-			return f.Depth == c.Facts[i].Depth
-		}
-	}
-	return false
-}
 
 // Text returns the result for people: changes, conflicts with their fixes,
 // states and warnings. With color it holds ANSI colours, and no other escape.
@@ -55,9 +26,8 @@ func (r *Result) Text(color bool) string {
 		add(printable.Line(r.Error) + "\n")
 	}
 	add(changesText(r.Changes))
-	for _, c := range r.Conflicts {
-		add(c.Tree())
-		add(c.remediesText(paint))
+	for _, section := range conflictSections(r.Conflicts, paint) {
+		add(section)
 	}
 	add(r.statesText(paint))
 	add(r.warningsText(paint))
@@ -83,34 +53,28 @@ func (r *Result) headline(paint style.Painter) string {
 	}
 }
 
-// String returns the change as one line for people.
+// String returns the change as one line for people, such as
+// "upgrade etcd 1.0.0 -> 1.1.0 (catalog olm/main, channel stable)".
 func (c Change) String() string { return strings.Join(c.columns(), " ") }
 
 func (c Change) columns() []string {
-	verb := "install"
-	var why []string
+	verb, versions := "install", c.Version
 	if c.Replaces != "" {
-		verb, why = "upgrade", []string{"replaces " + c.Replaces}
+		verb, versions = "upgrade", cmp.Or(c.ReplacesVersion, c.Replaces)+" -> "+c.Version
 	}
+	notes := "catalog " + c.Catalog.String() + ", channel " + c.Channel
 	var dependents []string
 	for _, d := range c.RequiredBy {
 		dependents = append(dependents, d.Bundle)
 	}
 	switch dependents = slices.Compact(dependents); {
 	case len(dependents) == 1:
-		why = append(why, dependents[0]+" requires "+c.RequiredBy[0].Requirement)
+		notes += "; " + dependents[0] + " requires " + c.RequiredBy[0].Requirement
 	case len(dependents) > 1:
-		const most = 3
-		why = append(why, "required by "+wording.Few(dependents, most))
+		const maxDependents = 3
+		notes += "; required by " + wording.Few(dependents, maxDependents)
 	}
-	columns := []string{verb, c.Bundle, "from " + c.Catalog.String() + ", channel " + c.Channel}
-	if len(why) > 0 {
-		columns = append(columns, "("+strings.Join(why, "; ")+")")
-	}
-	for i, column := range columns {
-		columns[i] = printable.Line(column)
-	}
-	return columns
+	return []string{verb, printable.Line(c.Package + " " + versions), printable.Line("(" + notes + ")")}
 }
 
 func changesText(changes []Change) string {
@@ -123,31 +87,16 @@ func changesText(changes []Change) string {
 	return out.String()
 }
 
-func (c Conflict) remediesText(paint style.Painter) string {
-	var out strings.Builder
-	for i, fix := range c.Fixes {
-		label := paint.Good("Fix:") + " "
-		if i > 0 {
-			label = paint.Good("Or:") + "  "
-		}
-		out.WriteString(label + printable.Line(fix.Message) + "\n")
-		for _, e := range fix.Edits {
-			out.WriteString("     " + paint.Faint(printable.Line(e.Command)) + "\n")
-		}
-	}
-	if c.Hint != "" {
-		out.WriteString(paint.Caution("Hint:") + " " + printable.Line(c.Hint) + "\n")
-	}
-	return out.String()
-}
-
-// statesText leaves out the Subscriptions that a tree or the error has told of.
+// statesText leaves out the Subscriptions that a conflict or the error already covers.
 func (r *Result) statesText(paint style.Painter) string {
 	var out strings.Builder
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	inConflict := map[string]bool{}
+	for _, name := range blamedIn(r.Conflicts).Subscriptions {
+		inConflict[name] = true
+	}
 	for _, s := range r.Subscriptions {
-		told := slices.ContainsFunc(r.Conflicts, func(c Conflict) bool { return slices.Contains(c.Subscriptions, s.Name) })
-		if told || s.Message == r.Error {
+		if inConflict[s.Name] || s.Message == r.Error {
 			continue
 		}
 		// Every colour has codes of one length, so the columns still line up.
@@ -157,7 +106,7 @@ func (r *Result) statesText(paint style.Painter) string {
 			color = paint.Bad
 		case HeldBack, NoPath, Blocked:
 			color = paint.Caution
-		default:
+		case Install, Upgrade, AtHead:
 		}
 		fmt.Fprintf(table, "Subscription %s\t%s\t%s\n", printable.Line(s.Name), color(printable.Line(string(s.State))), printable.Line(s.Message))
 	}

@@ -10,62 +10,65 @@ import (
 	"github.com/opsolve/opsolve/resolver/internal/wording"
 )
 
-// patience is how many steps in a row may only repeat earlier changes. Loops of
-// different lengths bring a state back only after their least common multiple.
-const patience = 1000
+// maxRepeatedSteps is how many steps in a row may only repeat earlier changes before
+// that counts as a loop. If operators loop with different periods, the namespace's
+// state recurs only after their least common multiple, which can be huge.
+const maxRepeatedSteps = 1000
 
-// A move is a change, as far as it tells one upgrade from another.
-type move struct {
+// A changeKey tells one install or upgrade from another.
+type changeKey struct {
 	catalog       entity.CatalogKey
 	pkg, from, to string
 }
 
-func moveOf(c resolver.Change) move { return move{c.Catalog, c.Package, c.Replaces, c.Bundle} }
+func keyOf(c *resolver.Change) changeKey {
+	return changeKey{c.Catalog, c.Package, c.Replaces, c.Bundle}
+}
 
-// A loopFinder watches the steps of a path. A step that only repeats earlier
-// changes raises a suspicion, which a state that comes back proves. Less will
-// not do: an operator can go round once more, and then be held by a requirement.
+// A loopFinder watches the steps of a path. A repeated upgrade does not prove a
+// loop, since a requirement may stop it next time. So it reports a loop when the
+// same set of installed CSVs recurs.
 type loopFinder struct {
-	steps   int
-	made    map[move]int // the last step that made it, from 0, but for those under suspicion
-	suspect *suspicion
+	steps    int
+	lastStep map[changeKey]int // the last step, from 0, that made each change, not counting repeats
+	repeats  *repeatedSteps    // nil if the last step made a new change
 }
 
-// A suspicion is a run of steps that only repeat earlier changes.
-type suspicion struct {
-	step   int              // its first, from 0
-	result *resolver.Result // which gave that step
-	states map[string]bool
+// repeatedSteps is a run of steps that only repeat earlier changes.
+type repeatedSteps struct {
+	first     int              // from 0
+	result    *resolver.Result // the one that gave the first step
+	installed map[string]bool  // each set of installed CSVs in the run
 }
 
-// loops takes the result that gives the next step, and reports whether the path never ends.
-func (l *loopFinder) loops(next *resolver.Result) bool {
+// observe takes the result that gives the next step, and reports whether the path loops.
+func (l *loopFinder) observe(next *resolver.Result) (loops bool) {
 	step := l.steps
 	l.steps++
 	if !l.onlyRepeats(next.Changes) {
-		for _, c := range next.Changes {
-			l.made[moveOf(c)] = step
+		for i := range next.Changes {
+			l.lastStep[keyOf(&next.Changes[i])] = step
 		}
-		l.suspect = nil
+		l.repeats = nil
 		return false
 	}
-	if l.suspect == nil {
-		l.suspect = &suspicion{step: step, result: next, states: map[string]bool{}}
+	if l.repeats == nil {
+		l.repeats = &repeatedSteps{first: step, result: next, installed: map[string]bool{}}
 	}
-	var state strings.Builder
+	var installed strings.Builder
 	for _, s := range next.Subscriptions {
-		fmt.Fprintf(&state, "%q", s.Installed)
+		fmt.Fprintf(&installed, "%q", s.Installed)
 	}
-	if l.suspect.states[state.String()] {
+	if l.repeats.installed[installed.String()] {
 		return true
 	}
-	l.suspect.states[state.String()] = true
-	return len(l.suspect.states) > patience
+	l.repeats.installed[installed.String()] = true
+	return len(l.repeats.installed) > maxRepeatedSteps
 }
 
 func (l *loopFinder) onlyRepeats(changes []resolver.Change) bool {
-	for _, c := range changes {
-		if _, made := l.made[moveOf(c)]; !made {
+	for i := range changes {
+		if _, made := l.lastStep[keyOf(&changes[i])]; !made {
 			return false
 		}
 	}
@@ -75,19 +78,19 @@ func (l *loopFinder) onlyRepeats(changes []resolver.Change) bool {
 // cut returns the steps before the path began to repeat itself, the result
 // after them, and an error that names the bundles of one operator's loop.
 func (l *loopFinder) cut(steps []Step) ([]Step, *resolver.Result, error) {
-	steps, end := steps[:l.suspect.step], l.suspect.result
-	again := moveOf(end.Changes[0])
-	var round []string
-	for _, step := range steps[l.made[again]:] {
+	steps, end := steps[:l.repeats.first], l.repeats.result
+	repeated := keyOf(&end.Changes[0])
+	var bundles []string
+	for _, step := range steps[l.lastStep[repeated]:] {
 		for _, c := range step.Changes {
-			if c.Package == again.pkg {
-				round = append(round, printable.Line(c.Bundle))
+			if c.Package == repeated.pkg {
+				bundles = append(bundles, printable.Line(c.Bundle))
 			}
 		}
 	}
-	const most = 8
+	const maxBundles = 8
 	err := fmt.Errorf("%w through %s: step %d would repeat step %d; remove the edge or narrow the skipRange that leads back",
-		ErrLoop, wording.Few(round, most), len(steps)+1, l.made[again]+1)
+		ErrLoop, wording.Few(bundles, maxBundles), len(steps)+1, l.lastStep[repeated]+1)
 	end.Outcome, end.Error = resolver.Partial, strings.TrimSuffix(err.Error()+"; "+end.Error, "; ")
 	return steps, end, err
 }

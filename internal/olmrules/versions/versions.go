@@ -16,52 +16,28 @@ import (
 // such as "v1.29.4-gke.100", "1.29+" or "4.14". A vendor's suffix is dropped, so
 // that it does not count as a pre-release.
 func ParseCluster(text string) (semver.Version, error) {
-	release := withoutSuffix(text)
-	v, err := semver.ParseTolerant(release)
-	if err != nil || !strings.Contains(release, ".") {
+	if i := strings.IndexAny(text, "-+"); i >= 0 {
+		text = text[:i]
+	}
+	v, err := semver.ParseTolerant(text)
+	if err != nil || !strings.Contains(text, ".") {
 		return semver.Version{}, errors.New("it is not of the form MAJOR.MINOR or MAJOR.MINOR.PATCH")
 	}
 	return v, nil
 }
 
-// ParseMinKube parses a CSV's spec.minKubeVersion. OLM needs all three numbers:
-// a CSV that asks for "1.25" stays Pending on every cluster.
-func ParseMinKube(text string) (semver.Version, error) {
-	v, err := semver.ParseTolerant(text)
-	if err != nil || strings.Count(withoutSuffix(text), ".") != 2 || text != strings.TrimSpace(text) {
-		return semver.Version{}, fmt.Errorf("minKubeVersion %.100q is not of the form MAJOR.MINOR.PATCH", text)
-	}
-	return v, nil
-}
-
-func withoutSuffix(text string) string {
-	if i := strings.IndexAny(text, "-+"); i >= 0 {
-		return text[:i]
-	}
-	return text
-}
-
 // MaxOpenShift returns the olm.maxOpenShiftVersion among properties, or nil if
-// there is none. 4.18, "4.18", "v4.18" and "4.18.0" are valid. A patch version,
-// a pre-release or a second such property is an error.
+// there is none. The error is for a value that OLM rejects.
 func MaxOpenShift(properties []entity.Property) (*semver.Version, error) {
-	var limit *semver.Version
-	for _, property := range properties {
-		if property.Type != entity.PropertyMaxOpenShift {
-			continue
-		}
-		if limit != nil {
-			return nil, fmt.Errorf("%s is given more than once", entity.PropertyMaxOpenShift)
-		}
-		text := strings.Trim(string(property.Value), `"`) // read as text, since the number 4.10 is 4.1
-		v, err := semver.ParseTolerant(text)
-		if err != nil || text == "" || v.Patch != 0 || len(v.Pre) > 0 {
-			return nil, fmt.Errorf("%s %.100q is not of the form MAJOR.MINOR", entity.PropertyMaxOpenShift, text)
-		}
-		limit = &semver.Version{Major: v.Major, Minor: v.Minor}
+	platform, _ := entity.NewBundle(entity.BundleSpec{Properties: properties}).Platform() // its error also covers other limits
+	if platform.MaxOpenShiftDefect != "" {
+		return nil, errors.New(platform.MaxOpenShiftDefect)
 	}
-	return limit, nil
+	return platform.MaxOpenShift, nil
 }
+
+// ParseMinKube is [entity.ParseMinKubeVersion].
+func ParseMinKube(text string) (semver.Version, error) { return entity.ParseMinKubeVersion(text) }
 
 // CompareOpenShift orders two OpenShift versions by release. It ignores the
 // patch version, and takes 4.23 and 5.0 for one release.

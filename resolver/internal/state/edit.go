@@ -1,6 +1,7 @@
 package state
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,6 +24,8 @@ const (
 	SetChannel         EditKind = "SetChannel"
 	SetSource          EditKind = "SetSource"
 	SetStartingCSV     EditKind = "SetStartingCSV"
+	RemoveAnnotation   EditKind = "RemoveAnnotation"
+	ResetStatus        EditKind = "ResetStatus"
 	DeleteSubscription EditKind = "DeleteSubscription"
 	DeleteCSV          EditKind = "DeleteCSV"
 )
@@ -46,6 +49,12 @@ func (e Edit) ApplyTo(sub *v1alpha1.Subscription) *v1alpha1.Subscription {
 		edited.Spec.CatalogSourceNamespace, edited.Spec.CatalogSource, _ = strings.Cut(e.Value, "/")
 	case SetStartingCSV:
 		edited.Spec.StartingCSV = e.Value
+	case RemoveAnnotation:
+		edited.Annotations = maps.Clone(sub.Annotations)
+		delete(edited.Annotations, e.Value)
+	case ResetStatus:
+		status := &edited.Status
+		status.State, status.CurrentCSV, status.InstallPlanRef, status.Install = "", "", nil, nil
 	case DeleteSubscription:
 		return nil
 	case DeleteCSV: // not an edit of a Subscription

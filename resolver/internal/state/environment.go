@@ -30,6 +30,9 @@ type Environment struct {
 	Catalogs   []constraints.Catalog // the visible ones, the most preferred first
 	Unreadable []cache.Status        // those of Catalogs that have no content
 	Stale      []cache.Status        // those of Catalogs whose last refresh failed
+	// SourcesUnknown means that the request has no CatalogSource at all. A catalog
+	// that is missing may then exist in the cluster, and just not have been given.
+	SourcesUnknown bool
 }
 
 // SetCatalogs finds the visible catalogs and orders them: by priority, then the
@@ -63,6 +66,7 @@ func (env *Environment) SetCatalogs(snapshot *cache.Snapshot, sources []*v1alpha
 			cmp.Compare(a.Key.Name, b.Key.Name), cmp.Compare(a.Key.Namespace, b.Key.Namespace))
 	})
 
+	env.SourcesUnknown = len(sources) == 0
 	env.Snapshot, env.Catalogs = snapshot, make([]constraints.Catalog, len(visible))
 	for i, c := range visible {
 		env.Catalogs[i] = constraints.Catalog{Key: c.Key, Content: c.Catalog}

@@ -61,13 +61,12 @@ func (ns Namespace) Links() Links {
 // findReplacements records in csvs the successor of each CSV that is Replacing.
 // It returns the names of those that fail-forward leaves out of resolution.
 func (ns Namespace) findReplacements(csvs []constraints.CSV) (ignored map[string]bool) {
-	isReplacing := func(c CSV) bool { return c.Status.Phase == v1alpha1.CSVPhaseReplacing }
-	if !slices.ContainsFunc(ns.CSVs, isReplacing) {
+	if !ns.anyReplacing() {
 		return nil
 	}
 	chains, ignored := ns.Chains(), map[string]bool{}
 	for i, c := range ns.CSVs {
-		if next := chains.Successor(c.Name); next != nil && isReplacing(c) {
+		if next := chains.Successor(c.Name); next != nil && c.Status.Phase == v1alpha1.CSVPhaseReplacing {
 			csvs[i].ReplacedBy, csvs[i].ReplacementPhase = next.Name, string(next.Status.Phase)
 			ignored[c.Name] = ns.FailsForward && chains.UpgradeFailed(c.ClusterServiceVersion)
 		}

@@ -15,6 +15,31 @@ type Names struct {
 // Len returns the number of names.
 func (n Names) Len() int { return len(n.Subscriptions) + len(n.CSVs) }
 
+// With returns n and other together. Like append, it may reuse the storage of n.
+func (n Names) With(other Names) Names {
+	return Names{append(n.Subscriptions, other.Subscriptions...), append(n.CSVs, other.CSVs...)}
+}
+
+// Without returns the names of n that are not in other.
+func (n Names) Without(other Names) Names {
+	subtract := func(a, b []string) []string {
+		return slices.DeleteFunc(slices.Clone(a), func(name string) bool { return slices.Contains(b, name) })
+	}
+	return Names{subtract(n.Subscriptions, other.Subscriptions), subtract(n.CSVs, other.CSVs)}
+}
+
+// Each returns each name by itself, Subscriptions first.
+func (n Names) Each() []Names {
+	var each []Names
+	for _, name := range n.Subscriptions {
+		each = append(each, Names{Subscriptions: []string{name}})
+	}
+	for _, name := range n.CSVs {
+		each = append(each, Names{CSVs: []string{name}})
+	}
+	return each
+}
+
 // Involved returns the objects whose demands make up conflicts: Subscriptions,
 // sorted, and CSVs that must stay.
 func Involved(conflicts ...[]constraints.Fact) Names {

@@ -1,46 +1,35 @@
-// Package wording puts facts into words. It decides nothing.
 package wording
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
 	"github.com/opsolve/opsolve/constraints"
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/internal/printable"
 )
 
-// A voice is how much a sentence says.
-type voice struct {
-	quote  int  // the most bytes of one quotation
-	nearby int  // the most alternatives listed
-	asides bool // whether to name the providers of a requirement
+// A verbosity is how much a sentence says.
+type verbosity struct {
+	maxQuoteBytes  int  // of one quotation from a catalog or an object
+	maxSuggestions int  // of channels, packages or catalogs to use instead
+	listsProviders bool // of a requirement
 }
 
 var (
-	full  = voice{quote: 2000, nearby: 8, asides: true}
-	brief = voice{quote: 160, nearby: 3}
+	full  = verbosity{maxQuoteBytes: 2000, maxSuggestions: 8, listsProviders: true}
+	brief = verbosity{maxQuoteBytes: 160, maxSuggestions: 3}
 )
 
-// Describe fills in the message of each fact.
-func Describe(facts []constraints.Fact) {
-	for i := range facts {
-		facts[i].Message = full.sentence(&facts[i])
-	}
-}
+func (v verbosity) sentence(f *constraints.Fact) string { return printable.Line(v.words(f)) }
 
-func (v voice) sentence(f *constraints.Fact) string { return printable.Line(v.words(f)) }
-
-func (v voice) words(f *constraints.Fact) string {
+func (v verbosity) words(f *constraints.Fact) string {
+	asker := "Subscription " + f.Subscription + " "
 	switch f.Kind {
 	case constraints.Subscribed:
 		return subscribed(f)
 	case constraints.ChosenFirst:
-		return "Subscription " + f.Subscription + " chooses first, and takes " + releases(f.Package, f.Versions, f.CSV, "or")
+		return asker + "chooses first, and takes " + releases(f.Package, f.Versions, f.CSV, "or")
 	case constraints.UnlinkedCSV:
 		if f.ReplacedBy != "" {
-			return f.CSV + " is still installed: its replacement " + f.ReplacedBy + " is " + phase(f.ReplacementPhase)
+			return f.CSV + " is still installed: its replacement " + f.ReplacedBy + " is " + phase(f.ReplacementPhase) + InParentheses(v.clip(f.Reason))
 		}
 		return f.CSV + " is installed, and no Subscription links to it"
 	case constraints.IsolatedCSV:
@@ -65,12 +54,32 @@ func (v voice) words(f *constraints.Fact) string {
 		return subject(f, "runs", "run") + " on OpenShift up to " + f.Limit + ", and the cluster's is " + f.Value
 	case constraints.InstallMode:
 		return subject(f, "does", "do") + " not support the OperatorGroup's install mode " + f.Value
-	default:
-		return "Subscription " + f.Subscription + " " + v.absence(f)
+	case constraints.PackageNotFound:
+		return asker + v.missingPackage(f)
+	case constraints.ChannelNotFound:
+		return asker + "asks for channel " + f.Channel + ", which " + packageInCatalog(f) + " does not have" + v.available(f, "; it has ", "")
+	case constraints.ChannelOffersNothing:
+		return asker + "is offered nothing by " + packageInCatalog(f) + ", because " + v.clip(f.Reason) + v.available(f, "; it could use channel ", "")
+	case constraints.StartingCSVNotFound:
+		return asker + v.missingStart(f)
+	case constraints.CatalogExcluded:
+		return asker + "asks for the global catalog " + f.Catalog.String() +
+			", which the OperatorGroup hides with its annotation exclude-global-namespace-resolution" + v.otherCatalogs(f)
+	case constraints.CatalogNotVisible:
+		if f.Catalog.Namespace == "" {
+			return asker + "asks for catalog " + f.Catalog.Name + ", but names no sourceNamespace" + v.otherCatalogs(f)
+		}
+		return asker + "asks for catalog " + f.Catalog.String() + ", but sees only its own namespace and the global ones" + v.otherCatalogs(f)
+	case constraints.CatalogNotFound:
+		if NotGiven(f) {
+			return AskForNotGiven([]string{f.Subscription}, f.Catalog) + v.otherCatalogs(f)
+		}
+		return asker + "asks for catalog " + f.Catalog.String() + ", which does not exist" + v.otherCatalogs(f)
 	}
+	return string(f.Kind)
 }
 
-func (v voice) clip(quotation string) string { return printable.Clip(quotation, v.quote) }
+func (v verbosity) clip(quotation string) string { return printable.Clip(quotation, v.maxQuoteBytes) }
 
 func phase(name string) string {
 	if name == "" {
@@ -94,39 +103,32 @@ func subscribed(f *constraints.Fact) string {
 	return who + " needs " + releases(f.Package, f.Versions, f.CSV, "or")
 }
 
-// absence words the facts in which a Subscription has no option at all.
-func (v voice) absence(f *constraints.Fact) string {
-	catalog := "catalog " + f.Catalog.String()
-	pkg := "package " + f.Package + " in " + catalog
-	switch f.Kind {
-	case constraints.PackageNotFound:
-		text := "asks for package " + f.Package + ", which " + catalog + " does not have"
-		if len(f.Elsewhere) > 0 {
-			return text + "; it is in " + Few(f.Elsewhere, v.nearby)
-		}
-		if len(f.Available) > 0 {
-			return text + "; did you mean " + List(f.Available[:min(len(f.Available), v.nearby)], 0, "or") + "?"
-		}
-		return text + "; nor does any other visible catalog"
-	case constraints.ChannelNotFound:
-		return "asks for channel " + f.Channel + ", which " + pkg + " does not have" + v.available(f, "; it has ", "")
-	case constraints.ChannelOffersNothing:
-		return "is offered nothing by " + pkg + ", because " + v.clip(f.Reason) + v.available(f, "; it could use channel ", "")
-	case constraints.StartingCSVNotFound:
-		return v.missingStart(f)
-	case constraints.CatalogExcluded:
-		return "asks for the global " + catalog + ", which the OperatorGroup hides with its annotation exclude-global-namespace-resolution" + v.catalogs(f)
-	case constraints.CatalogNotVisible:
-		if f.Catalog.Namespace == "" {
-			return "asks for catalog " + f.Catalog.Name + ", but names no sourceNamespace" + v.catalogs(f)
-		}
-		return "asks for " + catalog + ", but sees only its own namespace and the global ones" + v.catalogs(f)
+// AskForNotGiven says that Subscriptions name a catalog that the input says nothing of.
+func AskForNotGiven(subscriptions []string, catalog entity.CatalogKey) string {
+	verb := " ask"
+	if len(subscriptions) == 1 {
+		verb = " asks"
+	}
+	return printable.Line(Subscriptions(subscriptions) + verb + " for catalog " + catalog.String() + ", which was not given")
+}
+
+func packageInCatalog(f *constraints.Fact) string {
+	return "package " + f.Package + " in catalog " + f.Catalog.String()
+}
+
+func (v verbosity) missingPackage(f *constraints.Fact) string {
+	text := "asks for package " + f.Package + ", which catalog " + f.Catalog.String() + " does not have"
+	switch {
+	case len(f.Elsewhere) > 0:
+		return text + "; it is in " + Few(f.Elsewhere, v.maxSuggestions)
+	case len(f.Available) > 0:
+		return text + "; did you mean " + List(f.Available[:min(len(f.Available), v.maxSuggestions)], 0, "or") + "?"
 	default:
-		return "asks for " + catalog + ", which does not exist" + v.catalogs(f)
+		return text + "; nor does any other visible catalog"
 	}
 }
 
-func (v voice) missingStart(f *constraints.Fact) string {
+func (v verbosity) missingStart(f *constraints.Fact) string {
 	where := "channel " + f.Channel
 	if f.Channel == "" {
 		where = "package " + f.Package
@@ -136,90 +138,26 @@ func (v voice) missingStart(f *constraints.Fact) string {
 	case f.Reason != "":
 		text += ", but " + v.clip(f.Reason)
 	case len(f.Elsewhere) > 0:
-		text += ", which is only in " + plural(len(f.Elsewhere), "channel") + " " + Few(f.Elsewhere, v.nearby)
+		text += ", which is only in " + plural(len(f.Elsewhere), "channel") + " " + Few(f.Elsewhere, v.maxSuggestions)
 	default:
 		text += ", which catalog " + f.Catalog.String() + " does not have"
 	}
 	return text + "; " + where + " offers " + List(f.Versions, 0, "and")
 }
 
-func (v voice) catalogs(f *constraints.Fact) string {
+// otherCatalogs names the catalogs that have the fact's package, or else those that are visible.
+func (v verbosity) otherCatalogs(f *constraints.Fact) string {
 	if len(f.Elsewhere) > 0 {
-		return "; package " + f.Package + " is in " + Few(f.Elsewhere, v.nearby)
+		return "; package " + f.Package + " is in " + Few(f.Elsewhere, v.maxSuggestions)
 	}
 	return v.available(f, "; it can see ", "; it can see no catalog")
 }
 
-func (v voice) available(f *constraints.Fact, lead, none string) string {
+// available returns lead and the list f.Available, or none if that list is empty.
+func (v verbosity) available(f *constraints.Fact, lead, none string) string {
 	if len(f.Available) == 0 {
 		return none
 	}
-	shown := min(len(f.Available), v.nearby)
+	shown := min(len(f.Available), v.maxSuggestions)
 	return lead + List(f.Available[:shown], f.OtherAvailable+len(f.Available)-shown, "and")
-}
-
-func (v voice) requires(f *constraints.Fact) string {
-	text := subject(f, "requires", "require") + " " + v.required(f)
-	switch {
-	case len(f.Providers) == 0:
-		text += ", which nothing provides" + v.nearMisses(f)
-	case len(f.Unmet) > 0:
-		text += ", which nothing provides for " + List(f.Unmet, 0, "and") + v.nearMisses(f)
-		if v.asides {
-			text += "; otherwise met by " + providers(f, "or")
-		}
-	case v.asides:
-		text += ", met by " + providers(f, "or")
-	}
-
-	var messages []string
-	for _, r := range f.Requirements {
-		messages = appendFailureMessages(messages, r)
-	}
-	if len(messages) > 0 {
-		text += `; its author says "` + v.clip(strings.Join(messages, `" and "`)) + `"`
-	}
-	return text
-}
-
-// required quotes the requirements of a fact, which differ only in their range, if at all.
-func (v voice) required(f *constraints.Fact) string {
-	first := f.Requirements[0]
-	var ranges []string
-	for _, r := range f.Requirements {
-		if text := v.clip(r.Range.String()); !slices.Contains(ranges, text) {
-			ranges = append(ranges, text)
-		}
-	}
-	if first.Kind != entity.RequirePackage || len(ranges) == 1 {
-		return v.clip(first.String())
-	}
-	if f.OtherRequirements > 0 {
-		ranges = append(ranges, fmt.Sprint(f.OtherRequirements, " more"))
-	}
-	return "package " + first.Package + " (ranges: " + strings.Join(ranges, ", ") + ")"
-}
-
-func (v voice) nearMisses(f *constraints.Fact) string {
-	if len(f.NotOffered) > 0 {
-		r := f.NotOffered[0]
-		return " (" + releases(r.Package, r.Versions, "", "or") + " would, but " + v.clip(r.Reason) + ")"
-	}
-	if pkg := f.Requirements[0].Package; pkg != "" {
-		return v.available(f, " (the catalogs offer "+pkg+" ", " (no visible catalog offers that package") + ")"
-	}
-	if len(f.Available) > 0 {
-		return v.available(f, " (the catalogs have ", "") + ")"
-	}
-	return ""
-}
-
-func appendFailureMessages(messages []string, r *entity.Requirement) []string {
-	if r.FailureMessage != "" && !slices.Contains(messages, r.FailureMessage) {
-		messages = append(messages, r.FailureMessage)
-	}
-	for _, part := range r.Parts {
-		messages = appendFailureMessages(messages, part)
-	}
-	return messages
 }

@@ -7,6 +7,9 @@ import (
 	"github.com/opsolve/opsolve/constraints"
 )
 
+// maxNames is how many objects a message lists before it counts the rest.
+const maxNames = 6
+
 // List joins items as in "a, b and c". If others is not 0 it ends "and 4 more".
 func List(items []string, others int, conjunction string) string {
 	if others > 0 {
@@ -32,8 +35,7 @@ func Count(n int, noun string) string {
 
 // Subscriptions returns "Subscription a" or "Subscriptions a and b".
 func Subscriptions(names []string) string {
-	const most = 6
-	return plural(len(names), "Subscription") + " " + Few(names, most)
+	return plural(len(names), "Subscription") + " " + Few(names, maxNames)
 }
 
 func plural(n int, noun string) string {
@@ -55,6 +57,7 @@ func releases(pkg string, versions []string, csv, conjunction string) string {
 	}
 }
 
+// providers lists the candidates for a requirement, or the operators that share an API.
 func providers(f *constraints.Fact, conjunction string) string {
 	names := make([]string, len(f.Providers))
 	for i, p := range f.Providers {

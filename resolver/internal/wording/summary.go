@@ -14,27 +14,27 @@ const SummaryBytes = 400
 
 const separator = "; "
 
-// Summary tells described facts in at most [SummaryBytes]. It says all that
-// fits; as room runs out it gives up detail, then the links in the middle of
-// the chain, and keeps the causes and the objects at fault.
+// Summary joins the messages of described facts into at most [SummaryBytes]. If
+// they do not fit, it first shortens each sentence, and then leaves out the least
+// important facts.
 func Summary(facts []constraints.Fact) string {
 	sentences := make([]string, len(facts))
 	for i := range facts {
 		sentences[i] = facts[i].Message
 	}
-	if length(sentences) <= SummaryBytes {
+	if joinedLength(sentences) <= SummaryBytes {
 		return strings.Join(sentences, separator)
 	}
 	for i := range facts {
 		sentences[i] = brief.sentence(&facts[i])
 	}
-	if length(sentences) <= SummaryBytes {
+	if joinedLength(sentences) <= SummaryBytes {
 		return strings.Join(sentences, separator)
 	}
 	return abridge(facts, sentences)
 }
 
-func length(sentences []string) int {
+func joinedLength(sentences []string) int {
 	n := len(separator) * (len(sentences) - 1)
 	for _, s := range sentences {
 		n += len(s)
@@ -42,45 +42,51 @@ func length(sentences []string) int {
 	return n
 }
 
-// The importance of a fact to a summary, the highest first.
+// An importance ranks the facts that compete for room in a summary, the highest first.
+type importance int
+
 const (
-	installedObject = iota
-	cause
-	clash
-	link
-	request
+	installedObject importance = iota // an installed CSV, or an earlier choice, that is in the way
+	rootCause                         // something that is missing or ruled out
+	exclusion                         // two operators that cannot both run
+	dependency                        // a requirement that has providers, and only leads to the cause
+	request                           // what a Subscription asks for, which is reduced to its name
 )
 
-func importance(f *constraints.Fact) int {
+func importanceOf(f *constraints.Fact) importance {
 	switch f.Kind {
 	case constraints.UnlinkedCSV, constraints.IsolatedCSV, constraints.ChosenFirst:
 		return installedObject
 	case constraints.OnePerPackage, constraints.OnePerAPI:
-		return clash
+		return exclusion
 	case constraints.Subscribed:
 		return request
 	case constraints.Requires:
 		if len(f.Providers) > 0 && len(f.Unmet) == 0 {
-			return link
+			return dependency
 		}
-	default:
+	case constraints.CatalogNotFound, constraints.CatalogNotVisible, constraints.CatalogExcluded, constraints.PackageNotFound,
+		constraints.ChannelNotFound, constraints.ChannelOffersNothing, constraints.StartingCSVNotFound,
+		constraints.Withdrawn, constraints.InvalidBundle, constraints.Pinned, constraints.Denied,
+		constraints.KubeVersion, constraints.OpenShiftVersion, constraints.InstallMode:
 	}
-	return cause
+	return rootCause
 }
 
+// abridge keeps the most important of the facts' sentences, and counts the rest.
 func abridge(facts []constraints.Fact, sentences []string) string {
 	var subscriptions []string
 	var order []int
 	for i := range facts {
-		if importance(&facts[i]) == request {
+		if importanceOf(&facts[i]) == request {
 			subscriptions = append(subscriptions, facts[i].Subscription)
 		} else {
 			order = append(order, i)
 		}
 	}
-	// Among equals the deepest go first, since they are nearest the cause.
+	// Of equally important facts the deepest come first, since they are nearest the cause.
 	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Or(cmp.Compare(importance(&facts[a]), importance(&facts[b])), cmp.Compare(facts[b].Depth, facts[a].Depth))
+		return cmp.Or(cmp.Compare(importanceOf(&facts[a]), importanceOf(&facts[b])), cmp.Compare(facts[b].Depth, facts[a].Depth))
 	})
 
 	var opening string
@@ -92,7 +98,7 @@ func abridge(facts []constraints.Fact, sentences []string) string {
 
 	// The two that matter most are kept even if they must be clipped.
 	kept := slices.Clone(order[:min(1, len(order))])
-	if len(order) > 1 && importance(&facts[order[1]]) < link {
+	if len(order) > 1 && importanceOf(&facts[order[1]]) < dependency {
 		kept = append(kept, order[1])
 		a, b := &sentences[order[0]], &sentences[order[1]]
 		room -= len(separator)
@@ -110,12 +116,12 @@ func abridge(facts []constraints.Fact, sentences []string) string {
 	}
 
 	slices.Sort(kept)
-	var told []string
+	var shown []string
 	for _, i := range kept {
-		told = append(told, sentences[i])
+		shown = append(shown, sentences[i])
 	}
 	if left := len(order) - len(kept); left > 0 {
-		told = append(told, "and "+Count(left, "more fact"))
+		shown = append(shown, "and "+Count(left, "more fact"))
 	}
-	return printable.Clip(opening+strings.Join(told, separator), SummaryBytes)
+	return printable.Clip(opening+strings.Join(shown, separator), SummaryBytes)
 }

@@ -1,0 +1,42 @@
+package remedy
+
+import (
+	"slices"
+
+	"github.com/opsolve/opsolve/resolver/internal/state"
+	"github.com/opsolve/opsolve/resolver/internal/wording"
+)
+
+// describe gives a conflict its messages and commands. The fixes apply to
+// before, which is the given namespace after the other conflicts' first fixes.
+func describe(given, before state.Namespace, d draft, fixes []testedFix) Conflict {
+	wording.DescribeIn(given, d.facts)
+	c := Conflict{Facts: d.facts}
+	for i, tested := range fixes {
+		advice := wording.Advice{Before: before, Edits: tested.edits, After: tested.after}
+		if i == 0 {
+			for _, facts := range d.absorbed {
+				wording.DescribeIn(given, facts)
+			}
+			advice.AlsoEnds = d.absorbed
+		} else if advice.Preparation = notUndoneBy(tested.edits, d.undone); len(advice.Preparation) > 0 {
+			advice.Before = before.Apply(advice.Preparation)
+		}
+		edits := slices.Concat(advice.Preparation, tested.edits)
+		advice.Resets = statusResets(before, edits, state.Involved(d.facts), tested.after)
+
+		fix := Fix{Message: advice.String()}
+		for _, e := range append(edits, advice.Resets...) {
+			fix.Steps = append(fix.Steps, Step{e, command(before, e)})
+		}
+		c.Fixes = append(c.Fixes, fix)
+	}
+	return c
+}
+
+// notUndoneBy returns those of edits that the later ones leave standing.
+func notUndoneBy(later, edits []state.Edit) []state.Edit {
+	return slices.DeleteFunc(slices.Clone(edits), func(e state.Edit) bool {
+		return slices.ContainsFunc(undoers(e), func(u state.Edit) bool { return slices.Contains(later, u) })
+	})
+}
