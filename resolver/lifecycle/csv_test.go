@@ -2,9 +2,11 @@ package lifecycle_test
 
 import (
 	"errors"
+	"reflect"
 	"strings"
 	"testing"
 
+	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
 	"github.com/stretchr/testify/assert"
@@ -112,7 +114,17 @@ func TestCSVPhases(t *testing.T) {
 		{"predecessor is absent", func(c *csvCluster) { c.csv.Spec.Replaces = "widget.v0" }, csvReady, ""},
 		{"replacement cycle", func(c *csvCluster) { replace(c, "Replacing").Spec.Replaces = "widget.v1" }, csvReady, ""},
 		{"predecessor is not upgradeable", holdBack, "Pending OperatorConditionNotUpgradeable", "^operator is not upgradeable: .*migrating"},
-		{"but is overridden", func(c *csvCluster) {
+		{"an override of Unknown", func(c *csvCluster) {
+			holdBack(c)
+			c.OperatorConditions[0].Spec = operatorsv2.OperatorConditionSpec{Overrides: []metav1.Condition{{Type: "Upgradeable", Status: "Unknown"}}}
+		}, "Pending OperatorConditionNotUpgradeable", "has the override Upgradeable=Unknown"},
+		{"an outdated condition", func(c *csvCluster) {
+			holdBack(c)
+			operator := c.OperatorConditions[0]
+			operator.Generation, operator.Spec.Conditions = 2, nil
+			operator.Status.Conditions = []metav1.Condition{{Type: "Upgradeable", Status: "True", ObservedGeneration: 1}}
+		}, "Pending OperatorConditionNotUpgradeable", "outdated Upgradeable=True: want observedGeneration 2, found 1"},
+		{"a hold that is overridden", func(c *csvCluster) {
 			holdBack(c)
 			c.OperatorConditions[0].Spec.Overrides = []metav1.Condition{{Type: "Upgradeable", Status: "True"}}
 		}, csvReady, ""},
@@ -124,10 +136,10 @@ func TestCSVPhases(t *testing.T) {
 			assert.Equal(t, tc.state, csvState(c.csv))
 			assert.Regexp(t, tc.message, c.csv.Status.Message)
 
-			mended := newCSVCluster()
-			mended.csv.Status = c.csv.Status
-			mended.settle(t)
-			assert.Equal(t, csvReady, csvState(mended.csv), "once the fault is gone")
+			corrected := newCSVCluster()
+			corrected.csv.Status = c.csv.Status
+			corrected.settle(t)
+			assert.Equal(t, csvReady, csvState(corrected.csv), "once the cause is gone")
 		})
 	}
 }
@@ -166,17 +178,17 @@ func TestCSVGetsAStatusWhileOtherWritesFail(t *testing.T) {
 		}
 	}
 
-	faulty := newCSVCluster()
-	faulty.csv.Spec.CustomResourceDefinitions.Owned[0].Version = "v1beta1"
-	writeCSVStatuses(faulty)
-	assert.Equal(t, "Pending RequirementsNotMet", csvState(faulty.csv))
-	assert.Contains(t, faulty.csv.Status.Message, `CRD version not served: want "v1beta1", found v1`)
+	defective := newCSVCluster()
+	defective.csv.Spec.CustomResourceDefinitions.Owned[0].Version = "v1beta1"
+	writeCSVStatuses(defective)
+	assert.Equal(t, "Pending RequirementsNotMet", csvState(defective.csv))
+	assert.Contains(t, defective.csv.Status.Message, `CRD version not served: want "v1beta1", found v1`)
 
-	sound := newCSVCluster()
-	sound.csv.Annotations = map[string]string{"olm.operatorGroup": "og0", "olm.operatorNamespace": "a", "olm.targetNamespaces": "a"}
-	writeCSVStatuses(sound)
-	assert.Equal(t, "Pending RequirementsUnknown", csvState(sound.csv), "it must not start on an API that it has not claimed")
-	assert.Contains(t, sound.csv.Status.Message, "og0 to list "+csvWidgetAPI)
+	valid := newCSVCluster()
+	valid.csv.Annotations = map[string]string{"olm.operatorGroup": "og0", "olm.operatorNamespace": "a", "olm.targetNamespaces": "a"}
+	writeCSVStatuses(valid)
+	assert.Equal(t, "Pending RequirementsUnknown", csvState(valid.csv), "it must not start on an API that it has not claimed")
+	assert.Contains(t, valid.csv.Status.Message, "og0 to list "+csvWidgetAPI)
 }
 
 func TestCSVKeepsWhatOthersWrote(t *testing.T) {
@@ -199,4 +211,24 @@ func TestCSVMessagesAreBounded(t *testing.T) {
 	c.settle(t)
 	assert.Len(t, c.csv.Status.Message, 1024)
 	assert.Len(t, c.csv.Status.RequirementStatus[0].Message, 1024)
+}
+
+func TestCSVsSkipsNilElements(t *testing.T) {
+	c := newCSVCluster()
+	c.csv.Spec.Replaces = c.addCSV("a", "widget.v0", "Replacing").Name
+	c.csv.Spec.APIServiceDefinitions.Required = []v1alpha1.APIServiceDescription{{Group: "metrics.io", Version: "v1"}}
+	c.csv.Spec.InstallStrategy.StrategySpec.Permissions = []v1alpha1.StrategyDeploymentPermissions{{ServiceAccountName: "op"}}
+	c.ServiceAccounts = []*corev1.ServiceAccount{{ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: "op"}}}
+	c.group.Spec = operatorsv1.OperatorGroupSpec{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"team": "blue"}}}
+	c.Namespaces = []*corev1.Namespace{{ObjectMeta: metav1.ObjectMeta{Name: "a", Labels: c.group.Spec.Selector.MatchLabels}}}
+	want := lifecycle.CSVs(c.CSVInput, csvEpoch)
+	require.Len(t, want, 2)
+
+	in := c.CSVInput
+	for _, field := range reflect.ValueOf(&in).Elem().Fields() {
+		if field.Kind() == reflect.Slice {
+			field.Set(reflect.Append(field, reflect.Zero(field.Type().Elem())))
+		}
+	}
+	assert.Equal(t, want, lifecycle.CSVs(in, csvEpoch))
 }

@@ -36,7 +36,8 @@ type planDraft struct {
 }
 
 // draftPlan prepares a new plan for b, with its owners and its approval.
-func (p *subscriptionPass) draftPlan(b *batch, generation int) {
+func (p *subscriptionPass) draftPlan(b *batch) {
+	generation := p.highestGeneration() + len(p.drafts) + 1
 	owners := p.liveSubs(anySubscription)
 	if p.SplitPlans {
 		owners = p.subscriptionsServedBy(b.changes)
@@ -71,9 +72,12 @@ func (p *subscriptionPass) createPlans() []Action {
 	for _, d := range p.drafts {
 		var what []string
 		for _, change := range d.batch.changes {
-			if change.Replaces == "" {
+			switch {
+			case d.batch.retry:
+				what = append(what, "finish installing "+change.Bundle)
+			case change.Replaces == "":
 				what = append(what, "install "+change.Bundle)
-			} else {
+			default:
 				what = append(what, fmt.Sprintf("upgrade %s to %s", change.Replaces, change.Bundle))
 			}
 		}

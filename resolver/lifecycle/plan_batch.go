@@ -17,6 +17,7 @@ import (
 type batch struct {
 	changes []*resolver.Change // dependencies first
 	digest  string             // of everything that the plan's steps and lookups are made from
+	retry   bool               // the CSVs of the changes exist already: see scheduleRetries
 }
 
 // batches divides the changes among plans: all in one, or with SplitPlans one
@@ -85,11 +86,15 @@ func (b *batch) planName(generation int, owners []*subscription) string {
 	for _, owner := range owners {
 		parts = append(parts, owner.Name, string(owner.UID))
 	}
-	return "install-" + b.digest + "-" + shortDigest(parts...)
+	name := "install-" + b.digest + "-" + shortDigest(parts...)
+	if b.retry {
+		name += retrySuffix
+	}
+	return name
 }
 
 // planNamePattern matches what planName returns, and captures the digest.
-var planNamePattern = regexp.MustCompile(`^install-([0-9a-f]{8})-[0-9a-f]{8}$`)
+var planNamePattern = regexp.MustCompile(`^install-([0-9a-f]{8})-[0-9a-f]{8}(?:` + retrySuffix + `)?$`)
 
 // matches reports whether plan has the content of b. A plan that this package
 // named has the digest in its name. Any other plan matches if it installs the

@@ -7,6 +7,7 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/resolver"
@@ -19,6 +20,10 @@ type Unpacked struct {
 	// Objects are the bundle's manifests, its CSV among them, each as JSON.
 	// Any slice that is not nil means that unpacking has finished.
 	Objects [][]byte
+	// ConfigMap, if set, names a ConfigMap that holds Objects: see [UnpackedFrom].
+	// The plan's steps then point to it, as OLM's do, instead of holding the
+	// manifests. A plan has room for only about 1.4 MiB of manifests.
+	ConfigMap types.NamespacedName
 	// Err is why unpacking failed. To try again, give another outcome later.
 	Err error
 }
@@ -44,13 +49,13 @@ func hasCSVStep(plan *v1alpha1.InstallPlan, csv string) bool {
 
 const lookupNotPersisted v1alpha1.BundleLookupConditionType = "BundleLookupNotPersisted"
 
-func (p *subscriptionPass) newLookup(source installplan.Bundle, image string) v1alpha1.BundleLookup {
+func (p *subscriptionPass) newLookup(bundle installplan.Bundle, image string) v1alpha1.BundleLookup {
 	lookup := v1alpha1.BundleLookup{
 		Path:             image,
-		Identifier:       source.CSV,
-		Replaces:         source.Replaces,
-		Properties:       source.Properties,
-		CatalogSourceRef: &corev1.ObjectReference{Namespace: source.Catalog.Namespace, Name: source.Catalog.Name},
+		Identifier:       bundle.CSV,
+		Replaces:         bundle.Replaces,
+		Properties:       bundle.Properties,
+		CatalogSourceRef: &corev1.ObjectReference{Namespace: bundle.Catalog.Namespace, Name: bundle.Catalog.Name},
 	}
 	p.setLookupCondition(&lookup, lookupNotPersisted, "BundleNotUnpacked", "bundle contents have not yet been persisted to installplan status")
 	p.setLookupCondition(&lookup, v1alpha1.BundleLookupPending, "JobNotStarted", "unpack job not yet started")
@@ -98,7 +103,7 @@ func (p *subscriptionPass) unpack(plan *v1alpha1.InstallPlan) unpackReport {
 			p.setLookupCondition(lookup, v1alpha1.BundleLookupPending, "JobIncomplete", "unpack job not completed")
 			report.pending = true
 		default:
-			if err := p.addUnpacked(plan, lookup, outcome.Objects); err != nil {
+			if err := p.addUnpacked(plan, lookup, outcome); err != nil {
 				fail("ErrorPreventedUnpacking", err)
 			}
 		}
@@ -106,14 +111,20 @@ func (p *subscriptionPass) unpack(plan *v1alpha1.InstallPlan) unpackReport {
 	return report
 }
 
-// addUnpacked gives plan the steps that the bundle would have if it were inline.
-// It reads no catalog, so it works while a catalog is down.
-func (p *subscriptionPass) addUnpacked(plan *v1alpha1.InstallPlan, lookup *v1alpha1.BundleLookup, objects [][]byte) error {
-	source := installplan.Bundle{CSV: lookup.Identifier, Namespace: p.Request.Namespace, Replaces: lookup.Replaces, Properties: lookup.Properties}
+// addUnpacked gives plan the steps of an unpacked bundle. It reads no catalog,
+// so it works while a catalog is down.
+func (p *subscriptionPass) addUnpacked(plan *v1alpha1.InstallPlan, lookup *v1alpha1.BundleLookup, outcome Unpacked) error {
+	bundle := installplan.Bundle{CSV: lookup.Identifier, Namespace: p.Request.Namespace, Replaces: lookup.Replaces, Properties: lookup.Properties}
 	if ref := lookup.CatalogSourceRef; ref != nil {
-		source.Catalog = entity.CatalogKey{Namespace: ref.Namespace, Name: ref.Name}
+		bundle.Catalog = entity.CatalogKey{Namespace: ref.Namespace, Name: ref.Name}
 	}
-	steps, err := source.Steps(objects)
+	var steps []*v1alpha1.Step
+	var err error
+	if outcome.ConfigMap == (types.NamespacedName{}) {
+		steps, err = bundle.Steps(outcome.Objects)
+	} else {
+		steps, err = bundle.PointerSteps(outcome.Objects, outcome.ConfigMap)
+	}
 	if err != nil {
 		return err
 	}

@@ -28,6 +28,11 @@ func planEmpty(plan *v1alpha1.InstallPlan) bool {
 	return len(plan.Status.Plan) == 0 && len(plan.Status.BundleLookups) == 0
 }
 
+// planLists reports whether plan installs the named CSV.
+func planLists(plan *v1alpha1.InstallPlan, csv string) bool {
+	return slices.Contains(plan.Spec.ClusterServiceVersionNames, csv)
+}
+
 // planUnstarted reports whether none of plan's steps has been applied yet.
 func planUnstarted(plan *v1alpha1.InstallPlan) bool {
 	return plan.Status.StartTime == nil && !slices.ContainsFunc(plan.Status.Plan, func(step *v1alpha1.Step) bool {

@@ -8,6 +8,8 @@ import (
 	"github.com/opsolve/opsolve/resolver"
 )
 
+const reasonOutdated = "it has not begun, and is no longer the plan that is wanted"
+
 // schedule finds a plan for every change: a running plan, a waiting plan, a
 // failed plan, or else a new one. A waiting plan that holds no wanted batch is
 // superseded, and will be deleted.
@@ -20,7 +22,6 @@ func (p *subscriptionPass) schedule() {
 		changes = p.changesBeside(plan, changes)
 	}
 
-	generation := p.highestGeneration()
 	for _, b := range p.batches(changes) {
 		if plan := p.matchingPlan(b, planWaiting); plan != nil {
 			p.reused[plan] = b
@@ -32,14 +33,13 @@ func (p *subscriptionPass) schedule() {
 				s.blockedBy = plan
 			}
 		} else {
-			generation++
-			p.draftPlan(b, generation)
+			p.draftPlan(b)
 		}
 	}
 
 	for _, plan := range p.plans {
 		if planWaiting(plan) && p.reused[plan] == nil && !p.servesOnlyFailing(plan, changes) {
-			p.superseded[plan] = "it has not begun, and is no longer the plan that is wanted"
+			p.superseded[plan] = reasonOutdated
 		}
 	}
 }
@@ -49,7 +49,7 @@ func (p *subscriptionPass) schedule() {
 // an image that is no longer wanted.
 func (p *subscriptionPass) runningPlans(changes []*resolver.Change) []*v1alpha1.InstallPlan {
 	approved := slices.DeleteFunc(slices.Clone(p.plans), func(plan *v1alpha1.InstallPlan) bool {
-		return !planRunning(plan) || !p.hasLiveOwner(plan)
+		return !planRunning(plan) || !p.hasLiveOwner(plan) || p.superseded[plan] != ""
 	})
 	var running []*v1alpha1.InstallPlan
 	for _, plan := range approved {
@@ -62,7 +62,7 @@ func (p *subscriptionPass) runningPlans(changes []*resolver.Change) []*v1alpha1.
 				p.superseded[plan] = "it repeats " + approved[duplicate].Name
 				continue
 			}
-			if stuckOnUnwantedImage(plan, changes) {
+			if p.reused[plan] == nil && stuckOnUnwantedImage(plan, changes) {
 				p.superseded[plan] = "it cannot be unpacked, and its image is no longer wanted"
 				continue
 			}
@@ -132,9 +132,7 @@ func (p *subscriptionPass) matchingPlan(b *batch, inPhase func(*v1alpha1.Install
 func (p *subscriptionPass) servesOnlyFailing(plan *v1alpha1.InstallPlan, changes []*resolver.Change) bool {
 	users := p.liveSubs(func(s *subscription) bool { return referredPlan(&s.Status) == plan.Name })
 	return len(users) > 0 && !slices.ContainsFunc(users, p.resolves) &&
-		!slices.ContainsFunc(changes, func(c *resolver.Change) bool {
-			return slices.Contains(plan.Spec.ClusterServiceVersionNames, c.Bundle)
-		})
+		!slices.ContainsFunc(changes, func(c *resolver.Change) bool { return planLists(plan, c.Bundle) })
 }
 
 // assign makes the Subscriptions that take the changes wait for plan.

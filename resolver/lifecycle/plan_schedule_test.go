@@ -335,7 +335,7 @@ func TestFailedPlans(t *testing.T) {
 			w.run()
 			w.editPlan(1, failInstall)
 			w.expect("a AtLatestKnown a.v1 #1 InstallPlanFailed", "#1 a.v1 Failed of a")
-			assert.Equal(w, "quota exceeded", w.expectCondition("a", v1alpha1.SubscriptionInstallPlanFailed, "InstallComponentFailed").Message)
+			w.expectCondition("a", v1alpha1.SubscriptionInstallPlanFailed, "InstallComponentFailed", "quota exceeded", "delete it to try again")
 		},
 		"a dependency's is reported to the dependant": func(w *world) {
 			w.subscribe("a")

@@ -144,11 +144,11 @@ func TestGeneratedNames(t *testing.T) {
 	}
 }
 
-func TestFaultyBundles(t *testing.T) {
+func TestDefectiveBundles(t *testing.T) {
 	csv := csvManifest("a.v1")
 	for want, objects := range map[string][]string{
 		"no ClusterServiceVersion": {objectManifest("v1", "ConfigMap", "c")},
-		"more than one":            {csv, csvManifest("a.v1", `"displayName":"A"`)},
+		"its Role r is malformed":  {csv, `{"kind":"Role","metadata":{"name":"r"},"rules":"all"}`},
 		`is named "b.v1"`:          {csvManifest("b.v1")},
 		"lacks an apiVersion":      {csv, `{"metadata":{"name":"c"}}`},
 		"is malformed":             {csvManifest("a.v1", `"install":{"spec":{"permissions":"all"}}`)},
@@ -234,12 +234,12 @@ func TestLookups(t *testing.T) {
 			w.settle()
 			assert.Equal(w, inline.planOf(1).Status.Plan, w.planOf(1).Status.Plan)
 		},
-		"a bad image does not keep out the mended one": func(w *world) {
+		"a bad image does not keep out the corrected one": func(w *world) {
 			start(w)
 			outcome(w, lifecycle.Unpacked{Err: errors.New("manifest unknown")})
 			w.settle()
-			w.serve("main", release{name: "a.v2", image: "example.com/a:2-mended"})
-			w.unpacked["example.com/a:2-mended"] = lifecycle.Unpacked{}
+			w.serve("main", release{name: "a.v2", image: "example.com/a:2-corrected"})
+			w.unpacked["example.com/a:2-corrected"] = lifecycle.Unpacked{}
 			w.expect("a UpgradePending wants a.v2 #2 BundleUnpacking InstallPlanPending", "#2 a.v2 Installing of a")
 		},
 		"with split plans only its own Subscriptions hear": func(w *world) {

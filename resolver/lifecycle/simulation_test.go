@@ -26,7 +26,7 @@ func TestSimulation(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			s := newSimulation(t, seed)
 			s.play()
-			assert.Empty(t, s.faults, "%s\n%s", strings.Join(s.log, "\n"), strings.Join(s.describe(), "\n"))
+			assert.Empty(t, s.violations, "%s\n%s", strings.Join(s.log, "\n"), strings.Join(s.describe(), "\n"))
 		})
 	}
 }
@@ -34,18 +34,18 @@ func TestSimulation(t *testing.T) {
 // The live read is the caller's part of the contract. This shows that it is
 // needed, and that the simulation can tell.
 func TestSimulationFailsWithoutLiveReads(t *testing.T) {
-	var faults string
-	for seed := 0; !strings.Contains(faults, "dead owner") || !strings.Contains(faults, "duplicate"); seed++ {
-		require.Less(t, seed, 200, "found only: %s", faults)
+	var violations string
+	for seed := 0; !strings.Contains(violations, "dead owner") || !strings.Contains(violations, "duplicate"); seed++ {
+		require.Less(t, seed, 200, "found only: %s", violations)
 		s := newSimulation(t, seed)
 		s.trustsCache = true
 		s.play()
-		faults += strings.Join(s.faults, "\n")
+		violations += strings.Join(s.violations, "\n")
 	}
 }
 
 // A simulation interleaves, one write at a time, two workers that read stale
-// caches and crash, the cluster's other controllers, and a restless user.
+// caches and crash, the cluster's other controllers, and a user who keeps changing things.
 type simulation struct {
 	*world
 	random      *rand.Rand
@@ -57,7 +57,7 @@ type simulation struct {
 	down      map[string]bool
 	askedBy   map[string]map[string]types.UID // by plan and CSV, the Subscription that wanted it
 
-	log, faults []string
+	log, violations []string
 }
 
 func newSimulation(t *testing.T, seed int) *simulation {
@@ -86,8 +86,8 @@ func (s *simulation) note(format string, args ...any) {
 
 func (s *simulation) check(holds bool, format string, args ...any) {
 	if !holds {
-		s.faults = append(s.faults, fmt.Sprintf(format, args...))
-		s.note("FAULT "+format, args...)
+		s.violations = append(s.violations, fmt.Sprintf(format, args...))
+		s.note("VIOLATION "+format, args...)
 	}
 }
 
@@ -95,14 +95,14 @@ func (s *simulation) oneIn(n int) bool { return s.random.IntN(n) == 0 }
 
 func (s *simulation) pick(names ...string) string { return names[s.random.IntN(len(names))] }
 
-// play alternates between turmoil and rest.
+// play alternates between random events and letting the namespace settle.
 func (s *simulation) play() {
 	for range 3 {
 		for range 70 {
 			s.history = append(s.history, s.clone())
 			switch n := s.random.IntN(20); {
 			case n < 3:
-				s.meddle()
+				s.disturb()
 			case n < 6:
 				s.note("step applied: %t", s.applyStep())
 			case n < 7:
@@ -122,8 +122,8 @@ func (s *simulation) play() {
 	}
 }
 
-// meddle does one thing that a user, or a catalog, might.
-func (s *simulation) meddle() {
+// disturb does one thing that a user, or a catalog, might.
+func (s *simulation) disturb() {
 	pkg := s.pick("a", "b", "app")
 	plan := s.pick(append(slices.Sorted(maps.Keys(s.plans)), "")...)
 	event := s.pick("subscribe", "subscribe", "subscribe", "unsubscribe", "terminate", "channel", "approve", "approve",

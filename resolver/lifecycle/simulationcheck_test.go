@@ -103,7 +103,7 @@ func (s *simulation) checkSubscription(sub *v1alpha1.Subscription, state resolve
 	has := func(kind v1alpha1.SubscriptionConditionType) bool {
 		return status.GetCondition(kind).Status == corev1.ConditionTrue
 	}
-	mirrors := func(kind v1alpha1.SubscriptionConditionType, truth bool) {
+	matches := func(kind v1alpha1.SubscriptionConditionType, truth bool) {
 		s.check(has(kind) == truth, "stale condition: %s of %s should be %t", kind, sub.Name, truth)
 	}
 	var plan *v1alpha1.InstallPlan
@@ -113,15 +113,15 @@ func (s *simulation) checkSubscription(sub *v1alpha1.Subscription, state resolve
 	fails := outcome == resolver.Errored || state.State == resolver.Failed || state.State == resolver.Blocked
 	lookups := slices.ContainsFunc(byName(s.plans), func(plan *v1alpha1.InstallPlan) bool { return len(lifecycle.PendingLookups(plan)) > 0 })
 
-	mirrors(v1alpha1.SubscriptionResolutionFailed, fails)
-	mirrors(v1alpha1.SubscriptionCatalogSourcesUnhealthy, s.down["main"] || s.down["other"])
-	mirrors(v1alpha1.SubscriptionInstallPlanPending, plan != nil && unfinished(plan))
+	matches(v1alpha1.SubscriptionResolutionFailed, fails)
+	matches(v1alpha1.SubscriptionCatalogSourcesUnhealthy, s.down["main"] || s.down["other"])
+	matches(v1alpha1.SubscriptionInstallPlanPending, plan != nil && unfinished(plan))
 	if !lookups {
-		mirrors(v1alpha1.SubscriptionBundleUnpacking, false)
-		mirrors(v1alpha1.SubscriptionBundleUnpackFailed, false)
+		matches(v1alpha1.SubscriptionBundleUnpacking, false)
+		matches(v1alpha1.SubscriptionBundleUnpackFailed, false)
 	}
 	if !fails && !lookups {
-		mirrors(v1alpha1.SubscriptionInstallPlanMissing, false)
+		matches(v1alpha1.SubscriptionInstallPlanMissing, false)
 		if state.State == resolver.Install || state.State == resolver.Upgrade {
 			s.check(plan != nil && status.CurrentCSV == state.Bundle && slices.Contains(plan.Spec.ClusterServiceVersionNames, state.Bundle) &&
 				(has(v1alpha1.SubscriptionInstallPlanPending) || has(v1alpha1.SubscriptionInstallPlanFailed)), "%s has no plan for %s", sub.Name, state.Bundle)

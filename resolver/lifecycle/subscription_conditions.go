@@ -64,11 +64,14 @@ func (p *subscriptionPass) setPlanConditions(s *subscription) {
 		if c := failed.Status.GetCondition(v1alpha1.InstallPlanInstalled); c.Status == corev1.ConditionFalse && c.Reason != "" {
 			reason = string(c.Reason)
 		}
-		if s.blockedBy != nil || s.next.State != v1alpha1.SubscriptionStateAtLatest && !s.hasDraftPlan {
+		if s.blockedBy != nil || !s.hasDraftPlan {
 			advice := fmt.Sprintf("InstallPlan %s failed, and blocks a new plan with the same content: delete it to try again", failed.Name)
 			message = strings.TrimPrefix(message+"; "+advice, "; ")
 		}
 		p.setCondition(s, v1alpha1.SubscriptionInstallPlanFailed, reason, message)
+	} else if c := s.next.GetCondition(v1alpha1.SubscriptionInstallPlanFailed); s.awaitsRetry && plan == nil && c.Status == corev1.ConditionTrue {
+		// Until the retry plan exists, this condition is the only record that one is needed.
+		p.setCondition(s, c.Type, c.Reason, fmt.Sprintf("InstallPlan %s failed and was deleted: a new plan will finish installing %s", name, s.next.CurrentCSV))
 	} else {
 		s.next.RemoveConditions(v1alpha1.SubscriptionInstallPlanFailed)
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
-	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/internal/olmrules"
 )
 
@@ -15,7 +14,11 @@ import (
 // the package, the channel, and the bundle that s will install or else has
 // installed. While the package cannot be read, the conditions stay as they are.
 func (p *subscriptionPass) setDeprecations(s *subscription) {
-	pkg := p.subscribedPackage(s)
+	catalog := p.catalog(olmrules.SubscribedCatalog(s.Subscription))
+	if catalog == nil {
+		return
+	}
+	pkg := catalog.Package(s.spec.Package)
 	chosen := s.next.CurrentCSV
 	if s.hasDraftPlan {
 		chosen = s.change.Bundle
@@ -56,14 +59,4 @@ func deprecationNotice(schema, name, text string) string {
 		return ""
 	}
 	return fmt.Sprintf("%s/%s: %s", schema, name, text)
-}
-
-// subscribedPackage returns the package of s in its own catalog, or nil.
-func (p *subscriptionPass) subscribedPackage(s *subscription) *entity.Package {
-	if snapshot := p.snapshot(); snapshot != nil {
-		if status, _ := snapshot.Lookup(olmrules.SubscribedCatalog(s.Subscription)); status.Catalog != nil {
-			return status.Catalog.Package(s.spec.Package)
-		}
-	}
-	return nil
 }

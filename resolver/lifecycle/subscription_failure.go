@@ -17,52 +17,58 @@ const (
 	reasonResolutionError = "ErrorPreventedResolution"
 )
 
-// setResolutionFailed says why s cannot be resolved. While replacing, an old
-// CSV and its successor conflict as a matter of course, which is no failure.
-func (p *subscriptionPass) setResolutionFailed(s *subscription, replacing bool) {
-	switch {
-	case replacing || p.resolves(s):
-		s.next.RemoveConditions(v1alpha1.SubscriptionResolutionFailed)
-	case !p.relinked:
-		reason, message := p.failure(s)
+// setResolutionFailed sets or removes the condition that says why s cannot be resolved.
+func (p *subscriptionPass) setResolutionFailed(s *subscription) {
+	if p.relinked {
+		return // the result is out of date, so the condition stays until the next pass
+	}
+	if reason, message := p.failure(s); reason != "" {
 		p.setCondition(s, v1alpha1.SubscriptionResolutionFailed, reason, message)
+	} else {
+		s.next.RemoveConditions(v1alpha1.SubscriptionResolutionFailed)
 	}
 }
 
-// replacementUnderWay reports whether some CSV is being replaced, by way of any
-// number of others, by one that has not failed.
-func (p *subscriptionPass) replacementUnderWay() bool {
-	for _, csv := range p.csvs {
-		old := p.chains.CSV(csv.Spec.Replaces)
-		if old != nil && old != csv && csv.Status.Phase != v1alpha1.CSVPhaseFailed && p.chains.Successor(csv.Name) == nil {
-			return true
-		}
-	}
-	return false
-}
-
-// failure returns the reason and message of ResolutionFailed for s.
+// failure returns the reason and message of ResolutionFailed for s. The reason
+// is "" if s resolves, or only waits for an upgrade that is going normally.
 func (p *subscriptionPass) failure(s *subscription) (reason, message string) {
-	if p.soleGroup() == nil {
+	result, state := p.Result, s.resolution
+	switch {
+	case p.resolves(s):
+		return "", ""
+	case p.soleGroup() == nil:
 		return reasonResolutionError, p.groupCountMessage()
 	}
-	result := p.Result
-	own := slices.DeleteFunc(slices.Clone(result.Conflicts), func(c resolver.Conflict) bool {
-		return !slices.Contains(c.Subscriptions, s.Name)
-	})
+
+	var own, others []resolver.Conflict
+	excused := false // a conflict that stops s is the normal course of an upgrade
+	for _, conflict := range result.Conflicts {
+		involved := slices.Contains(conflict.Subscriptions, s.Name)
+		switch {
+		case p.excuses(conflict, s):
+			excused = excused || involved || state.State != resolver.Failed
+		case involved:
+			own = append(own, conflict)
+		default:
+			others = append(others, conflict)
+		}
+	}
+	isolated := result.Outcome == resolver.Partial
 	switch {
 	case len(own) > 0:
 		return reasonUnsatisfiable, conflictsMessage(own, false)
 	case result.Outcome == resolver.Errored:
-		return reasonResolutionError, cmp.Or(result.Error, s.resolution.Message)
-	case result.Outcome == resolver.Partial && s.resolution.State == resolver.Blocked: // a CSV that was set aside blocks it
-		return reasonUnsatisfiable, "constraints not satisfiable: " + s.resolution.Message
-	case len(result.Conflicts) > 0 && s.resolution.State != resolver.Failed:
-		return reasonUnsatisfiable, conflictsMessage(result.Conflicts, true)
-	case strings.Contains(s.resolution.Message, result.Error): // the message already names the unreadable catalog
-		return reasonResolutionError, s.resolution.Message
+		return reasonResolutionError, cmp.Or(result.Error, state.Message)
+	case excused && (len(others) == 0 || isolated && state.State == resolver.Failed):
+		return "", ""
+	case isolated && state.State == resolver.Blocked: // by a CSV that was set aside
+		return reasonUnsatisfiable, "constraints not satisfiable: " + state.Message
+	case len(others) > 0 && (excused || state.State != resolver.Failed):
+		return reasonUnsatisfiable, conflictsMessage(others, true)
+	case strings.Contains(state.Message, result.Error): // the message already names the unreadable catalog
+		return reasonResolutionError, state.Message
 	default:
-		return reasonResolutionError, s.resolution.Message + ": " + result.Error
+		return reasonResolutionError, state.Message + ": " + result.Error
 	}
 }
 
@@ -95,9 +101,16 @@ func conflictsMessage(conflicts []resolver.Conflict, bystander bool) string {
 		default:
 			add("blocked by the failure of Subscription " + strings.Join(c.Subscriptions, ", ") + ": " + c.Summary)
 		}
+		if c.Hint != "" && (len(c.Fixes) == 0 || slices.ContainsFunc(c.Fixes[0].Edits, deletes)) {
+			add("Hint: " + c.Hint) // it is more likely the real remedy than a deletion is
+		}
 		if len(c.Fixes) > 0 {
 			add("Fix: " + c.Fixes[0].Message)
 		}
 	}
 	return "constraints not satisfiable: " + strings.Join(sentences, " ")
+}
+
+func deletes(edit resolver.Edit) bool {
+	return edit.Kind == resolver.DeleteSubscription || edit.Kind == resolver.DeleteCSV
 }

@@ -27,6 +27,15 @@ func (p *subscriptionPass) snapshot() *cache.Snapshot {
 	return cmp.Or(p.Result.Snapshot, p.Request.Snapshot)
 }
 
+// catalog returns the content of a catalog, or nil if it was not read.
+func (p *subscriptionPass) catalog(key entity.CatalogKey) *entity.Catalog {
+	if snapshot := p.snapshot(); snapshot != nil {
+		status, _ := snapshot.Lookup(key)
+		return status.Catalog
+	}
+	return nil
+}
+
 // catalogHealth lists the catalogs in OLM's order. A catalog is healthy if its
 // latest read succeeded. Known is false if the resolution read no catalog.
 func (p *subscriptionPass) catalogHealth() (catalogs []catalogState, known bool) {

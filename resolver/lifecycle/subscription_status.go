@@ -17,7 +17,6 @@ import (
 // write for each status that changed.
 func (p *subscriptionPass) updateSubscriptions() []Action {
 	catalogs, healthKnown := p.catalogHealth()
-	replacing := p.replacementUnderWay()
 
 	var actions []Action
 	for _, s := range p.subs {
@@ -25,7 +24,7 @@ func (p *subscriptionPass) updateSubscriptions() []Action {
 		if healthKnown {
 			p.setCatalogHealth(s, catalogs)
 		}
-		p.setResolutionFailed(s, replacing)
+		p.setResolutionFailed(s)
 		p.setPlanConditions(s)
 		p.setUnpackConditions(s)
 		p.setDeprecations(s)

@@ -117,7 +117,7 @@ func TestResolutionFailed(t *testing.T) {
 	}.run(t)
 }
 
-func TestSubscriptionConditionsKeepTimesAndStrangers(t *testing.T) {
+func TestSubscriptionConditionsKeepTimesAndForeignTypes(t *testing.T) {
 	w := newWorld(t, standardReleases()...)
 	w.subscribe("a", onChannel("beta"), func(sub *v1alpha1.Subscription) {
 		sub.Status.Conditions = []v1alpha1.SubscriptionCondition{

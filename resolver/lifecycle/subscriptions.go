@@ -45,6 +45,7 @@ func Subscriptions(in SubscriptionInput, now time.Time) []Action {
 	}
 	p := newSubscriptionPass(in, now)
 	p.link()
+	p.scheduleRetries()
 	p.schedule()
 
 	// The writes may stop part way. In this order, a Subscription names its plan
@@ -69,7 +70,7 @@ type subscriptionPass struct {
 	relinked bool
 
 	drafts     []planDraft                      // plans to create
-	reused     map[*v1alpha1.InstallPlan]*batch // waiting plans that hold wanted changes
+	reused     map[*v1alpha1.InstallPlan]*batch // plans that have not begun and hold wanted changes
 	blocking   map[*v1alpha1.InstallPlan]bool   // failed plans whose changes are still wanted
 	superseded map[*v1alpha1.InstallPlan]string // plans to delete, with the reason
 }
@@ -86,6 +87,7 @@ type subscription struct {
 
 	hasPlan      bool                  // an existing plan installs its next CSV
 	hasDraftPlan bool                  // a plan that this pass creates installs its next CSV
+	awaitsRetry  bool                  // its CSV exists, but its bundle must be applied again
 	blockedBy    *v1alpha1.InstallPlan // the failed plan of a change that it needs
 	unpacking    unpackReport
 }

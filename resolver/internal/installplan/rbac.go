@@ -25,12 +25,12 @@ const (
 // account, and a role and a binding for each of its permissions. Names and
 // labels are OLM's, so that OLM and this package can each take over from the
 // other. An object that already has a step is skipped.
-func (b Bundle) appendRBAC(steps []*v1alpha1.Step, strategy v1alpha1.StrategyDetailsDeployment) []*v1alpha1.Step {
+func (b Bundle) appendRBAC(steps []bundleStep, strategy v1alpha1.StrategyDetailsDeployment) []bundleStep {
 	add := func(version schema.GroupVersion, kind string, object metav1.Object) {
-		if !slices.ContainsFunc(steps, func(step *v1alpha1.Step) bool {
+		if !slices.ContainsFunc(steps, func(step bundleStep) bool {
 			return step.Resource.Kind == kind && step.Resource.Name == object.GetName()
 		}) {
-			steps = append(steps, b.step(version.WithKind(kind), object.GetName(), object))
+			steps = append(steps, bundleStep{b.step(version.WithKind(kind), object.GetName(), object), version})
 		}
 	}
 	rbac := rbacv1.SchemeGroupVersion

@@ -10,15 +10,15 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/internal/csvbundle"
 )
 
-// maxStepBytes is what a plan's steps may take. With the rest of the plan they
-// must fit in the 1.5 MiB to which etcd limits an object by default.
+// maxStepBytes limits the size of a plan's steps. With the rest of the plan they
+// must fit in one etcd object, which is 1.5 MiB by default.
 const maxStepBytes = 1536<<10 - 64<<10
 
 // A Bundle is a bundle that is to be installed in a namespace.
@@ -30,75 +30,83 @@ type Bundle struct {
 	Properties string // the value of its CSV's properties annotation
 }
 
-// Steps returns the steps that install the bundle's objects, given as JSON:
-// its CSV, the others, and the RBAC that the CSV asks for.
+// Steps returns the steps that install a bundle's objects, which are given as
+// JSON or YAML: its CSV, the other objects, and the RBAC that the CSV asks for.
 func (b Bundle) Steps(objects [][]byte) ([]*v1alpha1.Step, error) {
-	var csv *v1alpha1.Step
-	var others []*v1alpha1.Step
-	var strategy v1alpha1.StrategyDetailsDeployment
-	for i, text := range objects {
-		var object unstructured.Unstructured
-		if err := kubejson.Unmarshal(text, &object.Object); err != nil {
-			return nil, fmt.Errorf("object %d is not a JSON object: %w", i+1, err)
-		}
-		gvk := object.GroupVersionKind()
-		if gvk.Version == "" || gvk.Kind == "" || object.GetName() == "" {
-			return nil, fmt.Errorf("object %d lacks an apiVersion, a kind or a name", i+1)
-		}
-
-		switch {
-		case gvk.Kind == v1alpha1.ClusterServiceVersionKind:
-			if csv != nil {
-				return nil, errors.New("it has more than one ClusterServiceVersion")
-			}
-			var err error
-			if strategy, err = b.prepareCSV(&object, text); err != nil {
-				return nil, err
-			}
-			// Bundles are lax about a CSV's apiVersion, and only one is served.
-			object.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind(gvk.Kind))
-			csv = b.step(object.GroupVersionKind(), b.CSV, object.Object)
-		case gvk.Group == "" && gvk.Kind == "Secret":
-			// In a plan, a Secret is one to copy from the catalog's namespace.
-			others = append(others, b.step(gvk.GroupVersion().WithKind("BundleSecret"), object.GetName(), object.Object))
-		default:
-			others = append(others, b.step(gvk, object.GetName(), object.Object))
-		}
+	steps, err := b.steps(objects)
+	if err != nil {
+		return nil, err
 	}
-	if csv == nil {
-		return nil, errors.New("it has no ClusterServiceVersion")
+	inline := make([]*v1alpha1.Step, len(steps))
+	for i, step := range steps {
+		inline[i] = step.Step
 	}
-	return b.appendRBAC(append([]*v1alpha1.Step{csv}, others...), strategy), nil
+	return inline, nil
 }
 
-// prepareCSV edits a bundle's CSV for the namespace, and returns its install
-// strategy. The edit is untyped so that fields newer than our types survive.
-func (b Bundle) prepareCSV(csv *unstructured.Unstructured, text []byte) (v1alpha1.StrategyDetailsDeployment, error) {
-	var typed struct {
-		Spec struct {
-			Install v1alpha1.NamedInstallStrategy `json:"install"`
-		} `json:"spec"`
-	}
-	if csv.GetName() != b.CSV {
-		// The Subscription would wait for ever for a CSV of the bundle's name.
-		return v1alpha1.StrategyDetailsDeployment{}, fmt.Errorf("its ClusterServiceVersion is named %q", csv.GetName())
-	}
-	err := kubejson.Unmarshal(text, &typed)
+// A bundleStep is a step, and the apiVersion that the bundle gave its object.
+// The step has the apiVersion to create, which may differ: see [goType].
+type bundleStep struct {
+	*v1alpha1.Step
+	written schema.GroupVersion
+}
 
-	csv.SetNamespace(b.Namespace)
-	if annotations, _, _ := unstructured.NestedFieldNoCopy(csv.Object, "metadata", "annotations"); annotations == nil {
-		csv.SetAnnotations(nil) // removes a null
+func (b Bundle) steps(objects [][]byte) ([]bundleStep, error) {
+	var csvs []*manifest
+	var others []bundleStep
+	for i, text := range objects {
+		m, err := parseManifest(text)
+		if err != nil {
+			return nil, fmt.Errorf("object %d %w", i+1, err)
+		}
+		if m.written.Kind == v1alpha1.ClusterServiceVersionKind {
+			csvs = append(csvs, m)
+			continue
+		}
+		if _, err := m.normalize(); err != nil {
+			return nil, fmt.Errorf("its %s %s is malformed: %w", m.written.Kind, m.name(), err)
+		}
+		others = append(others, b.manifestStep(m))
 	}
-	err = cmp.Or(err, unstructured.SetNestedField(csv.Object, b.Properties, "metadata", "annotations", csvbundle.PropertiesAnnotation))
+
+	// As in OLM, further CSVs are skipped.
+	i := slices.IndexFunc(csvs, func(m *manifest) bool { return m.GetName() == b.CSV })
+	if len(csvs) == 0 {
+		return nil, errors.New("it has no ClusterServiceVersion")
+	} else if i < 0 {
+		// The Subscription would wait for ever for a CSV with the bundle's name.
+		return nil, fmt.Errorf("its ClusterServiceVersion is named %q", csvs[0].GetName())
+	}
+	strategy, err := b.prepareCSV(csvs[i])
+	if err != nil {
+		return nil, fmt.Errorf("its ClusterServiceVersion is malformed: %w", err)
+	}
+	return b.appendRBAC(append([]bundleStep{b.manifestStep(csvs[i])}, others...), strategy), nil
+}
+
+// prepareCSV gives a bundle's CSV its namespace, its properties annotation and
+// its spec.replaces. It returns the CSV's install strategy.
+func (b Bundle) prepareCSV(csv *manifest) (strategy v1alpha1.StrategyDetailsDeployment, err error) {
+	typed, err := csv.normalize()
+	if err != nil {
+		return strategy, err
+	}
+	strategy = typed.(*v1alpha1.ClusterServiceVersion).Spec.InstallStrategy.StrategySpec
+	csv.SetNamespace(b.Namespace)
+	csv.SetAnnotations(labels.Merge(csv.GetAnnotations(), labels.Set{csvbundle.PropertiesAnnotation: b.Properties}))
 	if b.Replaces == "" {
 		unstructured.RemoveNestedField(csv.Object, "spec", "replaces")
-	} else {
-		err = cmp.Or(err, unstructured.SetNestedField(csv.Object, b.Replaces, "spec", "replaces"))
+		return strategy, nil
 	}
-	if err != nil {
-		err = fmt.Errorf("its ClusterServiceVersion is malformed: %w", err)
+	return strategy, unstructured.SetNestedField(csv.Object, b.Replaces, "spec", "replaces")
+}
+
+func (b Bundle) manifestStep(m *manifest) bundleStep {
+	gvk := m.GroupVersionKind()
+	if gvk.Kind == "Secret" {
+		gvk.Kind = "BundleSecret" // in a plan, "Secret" means a pull secret to copy from OLM's namespace
 	}
-	return typed.Spec.Install.StrategySpec, err
+	return bundleStep{b.step(gvk, m.name(), m.Object), m.written.GroupVersion()}
 }
 
 func (b Bundle) step(gvk schema.GroupVersionKind, name string, object any) *v1alpha1.Step {
