@@ -1,5 +1,6 @@
-// Command controller installs and upgrades operators from Subscriptions, in
-// place of OLM's catalog operator. It is meant to be copied: see README.md.
+// Command controller is an example that installs and upgrades operators from
+// Subscriptions. It installs only inline bundles, so it is no replacement for
+// OLM's catalog operator. It is meant to be copied: see README.md.
 package main
 
 import (
@@ -55,7 +56,7 @@ func run() error {
 }
 
 // unpack is where an unpacker plugs in: see [reconciler.Unpacker]. This program
-// pulls no images, and tells the Subscriptions that need one.
+// pulls no images, so a Subscription that needs one gets BundleUnpackFailed.
 func unpack(context.Context, v1alpha1.BundleLookup) lifecycle.Unpacked {
 	return lifecycle.Unpacked{Err: errors.New("this controller has no unpacker, and installs only inline bundles")}
 }

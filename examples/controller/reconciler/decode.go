@@ -50,6 +50,7 @@ func (d *decoder[T]) list(ctx context.Context, from client.Reader, namespace str
 		item, _ := cached.(decoded[T])
 		if item.resourceVersion != object.GetResourceVersion() {
 			item.resourceVersion = object.GetResourceVersion()
+			object = trimCopiedCSV(object) // one that was read from the API server is still whole
 			if item.object, item.err = decode[T](object); item.err != nil {
 				bare := object.DeepCopy()
 				delete(bare.Object, "spec")

@@ -21,21 +21,22 @@ import (
 )
 
 const (
-	// retryWindow is how long after its start a plan's errors are retried, as in OLM.
-	retryWindow = time.Minute
+	// defaultRetryWindow is OLM's value for [Options.RetryWindow].
+	defaultRetryWindow = time.Minute
 	// olderPlanPoll is how often a waiting plan checks whether an older plan has finished.
 	olderPlanPoll = 500 * time.Millisecond
 )
 
 // installPlans applies the steps of approved plans.
 type installPlans struct {
-	mgr    ctrl.Manager
-	writer *writer
+	mgr         ctrl.Manager
+	writer      *writer
+	retryWindow time.Duration
 }
 
-func addInstallPlans(mgr ctrl.Manager, w *writer) error {
+func addInstallPlans(mgr ctrl.Manager, w *writer, retryWindow time.Duration) error {
 	ready := predicate.NewPredicateFuncs(func(plan client.Object) bool { return readyToApply(plan.(*v1alpha1.InstallPlan)) })
-	return newController(mgr, "installplans").For(&v1alpha1.InstallPlan{}, builder.WithPredicates(ready)).Complete(&installPlans{mgr, w})
+	return newController(mgr, "installplans").For(&v1alpha1.InstallPlan{}, builder.WithPredicates(ready)).Complete(&installPlans{mgr, w, retryWindow})
 }
 
 func readyToApply(plan *v1alpha1.InstallPlan) bool {
@@ -83,7 +84,7 @@ func (r *installPlans) Reconcile(ctx context.Context, request ctrl.Request) (ctr
 		plan.Status.Phase, plan.Status.Message = v1alpha1.InstallPlanPhaseComplete, ""
 		plan.Status.SetCondition(v1alpha1.ConditionMet(v1alpha1.InstallPlanInstalled, &now))
 		return ctrl.Result{}, r.setStatus(ctx, plan, "every step is applied")
-	case errors.Is(err, errInvalidStep), now.Sub(plan.Status.StartTime.Time) > retryWindow && !apierrors.IsForbidden(err):
+	case errors.Is(err, errInvalidStep), now.Sub(plan.Status.StartTime.Time) > r.retryWindow && !apierrors.IsForbidden(err):
 		plan.Status.Phase, plan.Status.Message = v1alpha1.InstallPlanPhaseFailed, err.Error()
 		plan.Status.SetCondition(v1alpha1.ConditionFailed(v1alpha1.InstallPlanInstalled, v1alpha1.InstallPlanReasonComponentFailed, err.Error(), &now))
 		return ctrl.Result{}, r.setStatus(ctx, plan, err.Error())
@@ -107,7 +108,7 @@ func (r *installPlans) apply(ctx context.Context, plan *v1alpha1.InstallPlan) er
 	if err != nil {
 		return err
 	}
-	return installer{plan: plan, own: r.mgr.GetClient(), scoped: scoped}.run(ctx)
+	return installer{plan: plan, live: r.mgr.GetAPIReader(), own: r.mgr.GetClient(), scoped: scoped}.run(ctx)
 }
 
 // scopedClient acts as the OperatorGroup's service account, if it names one:

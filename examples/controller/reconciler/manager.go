@@ -7,6 +7,7 @@
 package reconciler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -18,6 +19,7 @@ import (
 	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -25,6 +27,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 
@@ -41,8 +44,10 @@ type Options struct {
 	SplitPlans       bool
 	Cache            cache.Options
 
-	// Unpack gives image bundles their objects. Without it their plans wait.
+	// Unpack gives image bundles their objects. Without it, their plans wait for ever.
 	Unpack Unpacker
+	// RetryWindow is how long after its start a plan's errors are retried. Zero means a minute, as in OLM.
+	RetryWindow time.Duration
 	// CSVs adds the first phases of CSVs, for a cluster with no olm-operator.
 	CSVs bool
 	// DryRun logs the writes instead of making them. It also records no events,
@@ -66,6 +71,13 @@ func NewManager(config *rest.Config, manager ctrl.Options, options Options) (ctr
 	}
 	manager.Cache.DefaultTransform = trim
 	manager.Cache.DefaultUnsafeDisableDeepCopy = new(true) // the library modifies none of its arguments
+	if !options.Policy.ReuseCopied {                       // no other decision reads a copied CSV
+		originals, err := labels.Parse("!" + v1alpha1.CopiedLabelKey)
+		if err != nil {
+			return nil, err
+		}
+		manager.Cache.ByObject = map[client.Object]ctrlcache.ByObject{untyped(csvKind): {Label: originals}}
+	}
 	if options.DryRun {
 		manager.LeaderElection, options.Unpack = false, nil
 	}
@@ -85,7 +97,7 @@ func NewManager(config *rest.Config, manager ctrl.Options, options Options) (ctr
 		addSubscriptions(mgr, w, csvDecoder, options),
 	)
 	if !options.DryRun {
-		err = errors.Join(err, addInstallPlans(mgr, w))
+		err = errors.Join(err, addInstallPlans(mgr, w, cmp.Or(options.RetryWindow, defaultRetryWindow)))
 	}
 	if options.CSVs {
 		err = errors.Join(err, addCSVs(mgr, w, csvDecoder))
@@ -111,6 +123,7 @@ func trim(object any) (any, error) {
 			object.Spec.Versions[i].Schema = nil
 		}
 	case *unstructured.Unstructured:
+		object.Object = trimCopiedCSV(object).Object
 		if object.GroupVersionKind() == catalogSourceKind {
 			unstructured.RemoveNestedField(object.Object, "spec", "updateStrategy") // its Go type panics on an empty one
 		}

@@ -5,57 +5,52 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"slices"
+	"maps"
+	"strings"
 	"time"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/opsolve/opsolve/resolver/lifecycle"
 )
 
-const crdKind = "CustomResourceDefinition"
-
-// errInvalidStep fails a plan at once, since no retry can help.
-var errInvalidStep = errors.New("the InstallPlan contains invalid data")
-
-// installable lists, by API group, the kinds that OLM lets a bundle have.
-// rbac.yaml grants the same.
-var installable = map[string][]string{
-	"":                          {"BundleSecret", "ConfigMap", "Service", "ServiceAccount"},
-	"apiextensions.k8s.io":      {crdKind},
-	"autoscaling.k8s.io":        {"VerticalPodAutoscaler"},
-	"console.openshift.io":      {"ConsoleCLIDownload", "ConsoleLink", "ConsolePlugin", "ConsoleQuickStart", "ConsoleYAMLSample"},
-	"monitoring.coreos.com":     {"PrometheusRule", "ServiceMonitor"},
-	"networking.k8s.io":         {"NetworkPolicy"},
-	"operators.coreos.com":      {"ClusterServiceVersion", "Subscription"},
-	"policy":                    {"PodDisruptionBudget"},
-	"rbac.authorization.k8s.io": {"ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"},
-	"scheduling.k8s.io":         {"PriorityClass"},
-}
+const (
+	crdKind = "CustomResourceDefinition"
+	// installedAlongsidePrefix begins the annotations in which a CRD names the CSVs that came with it.
+	installedAlongsidePrefix = "operatorframework.io/installed-alongside-"
+)
 
 // An installer applies one plan. Every step can be applied again, so a crash loses nothing.
 type installer struct {
 	plan   *v1alpha1.InstallPlan
+	live   client.Reader // for the ConfigMaps that steps point to
 	own    client.Client // for CRDs, as in OLM
-	scoped client.Client // for all else
+	scoped client.Client // for every other object
 }
 
 // run decodes every step before it applies any, so that a bad bundle changes nothing.
 func (in installer) run(ctx context.Context) error {
 	steps := in.plan.Status.Plan
+	resources, err := lifecycle.StepResources(in.plan, func(key client.ObjectKey) (*corev1.ConfigMap, error) {
+		configMap := &corev1.ConfigMap{}
+		return configMap, in.live.Get(ctx, key, configMap)
+	})
+	if err != nil {
+		return err
+	}
 	objects := make([]*unstructured.Unstructured, len(steps))
 	for i, step := range steps {
-		var err error
-		if objects[i], err = decodeStep(step); err != nil {
+		if objects[i], err = decodeStep(step, resources[i]); err != nil {
 			return fmt.Errorf("%w: %s %s: %w", errInvalidStep, step.Resource.Kind, step.Resource.Name, err)
 		}
 	}
@@ -71,32 +66,8 @@ func (in installer) run(ctx context.Context) error {
 	return nil
 }
 
-func decodeStep(step *v1alpha1.Step) (*unstructured.Unstructured, error) {
-	resource := step.Resource
-	if !slices.Contains(installable[resource.Group], resource.Kind) {
-		step.Status = v1alpha1.StepStatusUnsupportedResource
-		return nil, errors.New("a bundle may not have this kind")
-	}
-	object := &unstructured.Unstructured{}
-	if err := json.Unmarshal([]byte(resource.Manifest), &object.Object); err != nil || object.GetName() != resource.Name {
-		return nil, errors.New("the step does not hold its manifest")
-	}
-	if resource.Kind == "BundleSecret" {
-		resource.Kind = "Secret"
-	}
-	object.SetGroupVersionKind(schema.GroupVersionKind{Group: resource.Group, Version: resource.Version, Kind: resource.Kind})
-	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{"olm.managed": "true"})) // the olm-operator watches no others
-	object.SetOwnerReferences(nil)
-	if resource.Kind == csvKind.Kind {
-		if _, err := decode[v1alpha1.ClusterServiceVersion](object); err != nil {
-			return nil, err
-		}
-	}
-	return object, nil
-}
-
-// apply creates or patches object, and leaves in it what the API server has.
-// The CSV that the object came with is nil for that CSV itself.
+// apply creates or replaces object, and leaves the API server's copy in it. Csv
+// is the CSV of the object's bundle, or nil if the object is that CSV.
 func (in installer) apply(ctx context.Context, step *v1alpha1.Step, object, csv *unstructured.Unstructured) error {
 	c, kind := in.scoped, object.GetKind()
 	switch kind {
@@ -104,7 +75,7 @@ func (in installer) apply(ctx context.Context, step *v1alpha1.Step, object, csv 
 		// Until its CRD has this annotation, an upgrade's CSV stays Pending.
 		c = in.own
 		with := in.plan.Namespace + "/" + step.Resolving
-		annotate(object, fmt.Sprintf("operatorframework.io/installed-alongside-%.8x", sha256.Sum256([]byte(with))), with)
+		annotate(object, fmt.Sprintf("%s%.8x", installedAlongsidePrefix, sha256.Sum256([]byte(with))), with)
 	case v1alpha1.SubscriptionKind:
 		annotate(object, "olm.generated-by", in.plan.Name)
 	}
@@ -117,13 +88,17 @@ func (in installer) apply(ctx context.Context, step *v1alpha1.Step, object, csv 
 		object.SetNamespace(in.plan.Namespace)
 	}
 
-	existing := untyped(object.GroupVersionKind())
-	err = c.Get(ctx, client.ObjectKeyFromObject(object), existing)
-	absent := apierrors.IsNotFound(err)
+	existing, absent := untyped(object.GroupVersionKind()), true
+	if object.GetName() != "" {
+		err = c.Get(ctx, client.ObjectKeyFromObject(object), existing)
+		absent = apierrors.IsNotFound(err)
+	}
 	switch {
 	case err != nil && !absent:
 		return err
-	case !absent && step.Resource.Group == v1alpha1.GroupName: // a CSV or Subscription is never overwritten
+	case object.GetName() == "" && step.Status == v1alpha1.StepStatusCreated: // with generateName, a retry would create a second object
+		return nil
+	case !absent && object.GroupVersionKind().Group == v1alpha1.GroupName: // a CSV or Subscription is never overwritten
 		object.Object = existing.Object
 		setApplied(step, v1alpha1.StepStatusPresent)
 		return nil
@@ -139,7 +114,8 @@ func (in installer) apply(ctx context.Context, step *v1alpha1.Step, object, csv 
 	if absent {
 		err = c.Create(ctx, object)
 	} else {
-		status, err = v1alpha1.StepStatusPresent, c.Patch(ctx, object, client.Merge)
+		keepClusterState(object, existing)
+		status, err = v1alpha1.StepStatusPresent, c.Update(ctx, object)
 	}
 	if err != nil {
 		return err
@@ -149,6 +125,26 @@ func (in installer) apply(ctx context.Context, step *v1alpha1.Step, object, csv 
 		return awaitEstablished(ctx, c, object)
 	}
 	return nil
+}
+
+// keepClusterState copies into object, which is about to replace existing, the
+// few things that do not come from a bundle. All else is replaced, as in OLM:
+// a merge would keep a selector or a rule that the new release has removed.
+func keepClusterState(object, existing *unstructured.Unstructured) {
+	object.SetResourceVersion(existing.GetResourceVersion())
+	object.SetFinalizers(existing.GetFinalizers())
+	kept := existing.GetAnnotations()
+	switch object.GetKind() {
+	case crdKind:
+		maps.DeleteFunc(kept, func(key, _ string) bool { return !strings.HasPrefix(key, installedAlongsidePrefix) })
+	case "ServiceAccount": // its annotations and secrets tie it to a cloud identity, or to tokens
+		if secrets, ok := existing.Object["secrets"]; ok {
+			object.Object["secrets"] = secrets
+		}
+	default:
+		return
+	}
+	object.SetAnnotations(labels.Merge(kept, object.GetAnnotations()))
 }
 
 func annotate(object client.Object, key, value string) {

@@ -67,17 +67,21 @@ func (r *subscriptions) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	actions := lifecycle.Subscriptions(in, time.Now())
+	now := time.Now()
+	actions := lifecycle.Subscriptions(in, now)
 	if lifecycle.NeedsLiveRead(actions) {
 		if in, err = r.observe(ctx, r.live, request.Namespace); err != nil {
 			return ctrl.Result{}, err
 		}
-		actions = lifecycle.Subscriptions(in, time.Now())
+		actions = lifecycle.Subscriptions(in, now)
 	}
-	if err := r.writer.write(ctx, actions); err != nil || len(in.Unpacked) == 0 {
+	if err := r.writer.write(ctx, actions); err != nil {
 		return ctrl.Result{}, err
 	}
-	return ctrl.Result{RequeueAfter: unpackPoll}, nil
+	if len(in.Unpacked) > 0 {
+		return ctrl.Result{RequeueAfter: unpackPoll}, nil
+	}
+	return ctrl.Result{RequeueAfter: lifecycle.RecheckAfter(in, now)}, nil
 }
 
 // observe reads a namespace and resolves it.
