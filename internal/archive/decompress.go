@@ -102,7 +102,7 @@ func (k *errorKeeper) Read(p []byte) (int, error) {
 		return 0, k.err
 	}
 	n, err := k.r.Read(p)
-	if err == io.EOF { //nolint:errorlint // a Reader returns a bare EOF
+	if err == io.EOF {
 		k.sawEOF = n == 0
 		return n, err
 	}

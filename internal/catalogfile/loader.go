@@ -119,7 +119,7 @@ type errorKeeper struct {
 
 func (k *errorKeeper) Read(p []byte) (int, error) {
 	n, err := k.r.Read(p)
-	if err != io.EOF { //nolint:errorlint // a Reader returns a bare EOF
+	if err != io.EOF {
 		k.err = cmp.Or(k.err, err)
 	}
 	return n, err

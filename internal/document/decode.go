@@ -144,7 +144,7 @@ func expected(t reflect.Type) string {
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
 		return "a valid " + t.Name()
 	}
-	switch t.Kind() {
+	switch t.Kind() { //nolint:exhaustive // the other kinds in API types are numbers
 	case reflect.String:
 		return "text"
 	case reflect.Bool:

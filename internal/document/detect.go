@@ -16,11 +16,12 @@ func detectJSON(text io.Reader) (all io.Reader, isJSON bool, err error) {
 	var start bytes.Buffer
 	for size := int64(1 << 10); ; size *= 8 {
 		_, err := io.CopyN(&start, text, size-int64(start.Len()))
-		if err != nil && err != io.EOF { //nolint:errorlint // CopyN returns a bare EOF
+		atEnd := errors.Is(err, io.EOF)
+		if err != nil && !atEnd {
 			return nil, false, err
 		}
 		isJSON, isCertain := startsAsJSON(start.Bytes())
-		if isCertain || err != nil || size >= maxLookahead {
+		if isCertain || atEnd || size >= maxLookahead {
 			return io.MultiReader(&start, text), isJSON, nil
 		}
 	}

@@ -125,7 +125,7 @@ func (d Document) members() []member {
 // Text returns a string's content, or a number or boolean as it was written.
 // It is empty for anything else.
 func (d Document) Text() string {
-	switch d.JSON.Kind() {
+	switch d.JSON.Kind() { //nolint:exhaustive // only scalars have text
 	case '"':
 		text, _ := jsontext.AppendUnquote(nil, d.JSON) // it replaces invalid UTF-8, and reports only that
 		return string(text)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -79,7 +80,7 @@ func values(ctx context.Context, text string, splitting document.Splitting) (all
 		}
 		object, isObject := value.(map[string]any)
 		if list, isList := value.([]any); isList && items != nil {
-			value = append(items, list...)
+			value = slices.Concat(items, list)
 		} else if list, isList := object["items"].([]any); isObject && isList && items != nil {
 			object["items"] = append(items, list...)
 		}

@@ -204,7 +204,7 @@ func (m *meteredReader) Read(p []byte) (n int, err error) {
 	}
 	n, err = m.r.Read(p[:min(len(p), 256<<10)]) // reading far ahead would blur the count
 	m.count += n
-	if err != io.EOF { //nolint:errorlint // a Reader returns a bare EOF
+	if err != io.EOF {
 		m.err = err
 	}
 	return n, err

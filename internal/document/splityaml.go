@@ -57,11 +57,12 @@ func readLine(r *bufio.Reader) ([]byte, error) {
 	var start []byte
 	for len(start) <= maxDocumentBytes {
 		part, err := r.ReadSlice('\n')
-		if err == bufio.ErrBufferFull { //nolint:errorlint // it is returned bare
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
 			start = append(start, part...)
-		} else if start == nil {
+		case start == nil:
 			return part, err
-		} else {
+		default:
 			return append(start, part...), err
 		}
 	}

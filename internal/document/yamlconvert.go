@@ -41,7 +41,7 @@ func (c *converter) document(root *yaml.Node, sizeHint int) ([]byte, error) {
 
 func (c *converter) value(n *yaml.Node) error {
 	return c.visit(n, func(n *yaml.Node) error {
-		switch n.Kind {
+		switch n.Kind { //nolint:exhaustive // visit resolves aliases, so the rest are scalars
 		case yaml.MappingNode:
 			c.out = append(c.out, '{')
 			err := c.members(n, nil)
@@ -125,7 +125,7 @@ func (c *converter) members(n *yaml.Node, taken map[string]bool) error {
 func (c *converter) merge(sources []*yaml.Node, taken map[string]bool) error {
 	for _, source := range sources {
 		err := c.visit(source, func(n *yaml.Node) error {
-			switch n.Kind {
+			switch n.Kind { //nolint:exhaustive // visit resolves aliases, so the rest are scalars
 			case yaml.MappingNode:
 				return c.members(n, taken)
 			case yaml.SequenceNode:

@@ -113,7 +113,7 @@ func pageUnread(page document.Document, gvk schema.GroupVersionKind) []Unread {
 // listIn returns the items of a List, or d itself if it is a bare list.
 func listIn(d document.Document, gvk schema.GroupVersionKind) (list document.Document, isList bool, err error) {
 	hasListKind := strings.HasSuffix(gvk.Kind, "List")
-	mayBeCutList := strings.HasPrefix("Lis", gvk.Kind)
+	mayBeCutList := slices.Contains([]string{"", "L", "Li", "Lis"}, gvk.Kind)
 	if !d.IsObject() || !hasListKind && !mayBeCutList {
 		return d, d.IsList(), nil
 	}

@@ -61,7 +61,7 @@ func (g *gathers) judge(ctx context.Context, found foundFile) (*content, error) 
 	case found.err != nil:
 		c := &content{unread: []Unread{{Kind: at.kind(), Namespace: at.namespace, Reason: found.err.Error()}}}
 		c.warnf("%v; the file is skipped", found.err)
-		return c, nil
+		return c, nil //nolint:nilerr // it became a warning
 	}
 	found.content.source.origin = fromGather
 	return found.content, nil
