@@ -2,16 +2,13 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/opsolve/opsolve/internal/printable"
 	"github.com/opsolve/opsolve/resolver"
 	"github.com/opsolve/opsolve/resolver/live"
 	"github.com/opsolve/opsolve/resolver/manifest"
@@ -32,7 +29,7 @@ reached its limit without an answer.`,
 		Example: `  opsolve upgrade --cluster --to 4.20 --pull-catalogs
   opsolve upgrade -f must-gather.tar.gz --to 4.20 --pull-catalogs -o markdown
   opsolve upgrade -f dump.yaml --from 4.18 --to 4.20 --catalog 'openshift-marketplace/certified=catalogs/v{version}'`,
-	}, []string{outputText, outputJSON, "markdown", outputDOT}, func(ctx context.Context, _ []string) error {
+	}, []string{outputText, outputJSON, outputMarkdown, outputDOT}, func(ctx context.Context, _ []string) error {
 		if err := flags.check(); err != nil {
 			return err
 		}
@@ -155,8 +152,8 @@ func (j *job) operatorNamespaces(objects *manifest.Objects) []resolver.Request {
 func (j *job) printUpgrade(plan *upgrade.Plan) error {
 	switch j.output {
 	case outputJSON:
-		return printPlanJSON(j.console, plan)
-	case "markdown":
+		return printValue(j.console, plan)
+	case outputMarkdown:
 		return j.print(plan.Markdown())
 	case outputDOT:
 		return j.print(plan.DOT())
@@ -175,15 +172,4 @@ func (j *job) upgradeStatus(verdict upgrade.Verdict) exitStatus {
 		j.complain("the search reached its limit without an answer: raise --search-limit")
 	}
 	return exitError
-}
-
-func printPlanJSON(c console, plan *upgrade.Plan) error {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(plan); err != nil {
-		return err
-	}
-	return c.print(printable.JSON(text.String()))
 }

@@ -82,7 +82,7 @@ type Move struct {
 
 	Reason string `json:"reason"`
 	// Command makes the move, or waits while OLM makes it. It is one line for a POSIX
-	// shell. It fails and changes nothing if the cluster is not where the plan expects.
+	// shell. It fails and changes nothing if the operator is not where the plan expects.
 	Command string `json:"command"`
 
 	commands []string // the parts of Command, which && joins

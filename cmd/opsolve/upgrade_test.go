@@ -1,0 +1,66 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+const (
+	openShift        = "../../testdata/openshift/"
+	openShiftCluster = "upgrade -f " + openShift + "cluster.yaml "
+	openShiftCatalog = " --catalog olm/main=" + openShift + "catalog-{version}.yaml "
+)
+
+func TestUpgrade(t *testing.T) {
+	// Nothing listens on port 1 of loopback, so a pull fails and names the image that it tried.
+	source := func(image, template string) string {
+		return jsonf(`{"apiVersion": "operators.coreos.com/v1alpha1", "kind": "CatalogSource", "spec": {"sourceType": "grpc", "image": %s},
+			"metadata": {"namespace": "olm", "name": "main", "annotations": {"olm.catalogImageTemplate": %s}}}`, image, template)
+	}
+	tests := []struct {
+		name, line, stdin string
+		status            exitStatus
+		stdout, stderr    string
+	}{
+		{name: "the start is the ClusterVersion's", line: openShiftCluster + "--to 4.20" + openShiftCatalog, stdout: "4.18 to 4.20 is possible"},
+		{name: "blocked", line: openShiftCluster + "--to 4.21" + openShiftCatalog, status: exitProblems, stdout: "ops/backup: MaxOpenShiftVersion on 4.20"},
+		{name: "a location without a version serves on all", line: openShiftCluster + "--to 4.20 --catalog olm/main=" + openShift + "catalog-4.18.yaml",
+			stdout: "0 of 2 operators need a hand"},
+		{name: "one namespace", line: openShiftCluster + "--to 4.21 -n net" + openShiftCatalog, stdout: "is possible", stderr: "only namespace net was checked"},
+		{name: "a catalog that was not given", line: openShiftCluster + "-f - --to 4.20", stdin: source("127.0.0.1:1/index:v4.18", ""),
+			stdout: "2 not checked", stderr: "to plan with catalog olm/main, add --pull-catalogs"},
+		{name: "undecided", line: openShiftCluster + "--to 4.20 --search-limit 1" + openShiftCatalog, status: exitError, stdout: "is undecided", stderr: "raise --search-limit"},
+
+		{name: "no target", line: openShiftCluster, status: exitError, stderr: "add --to VERSION"},
+		{name: "no start", line: "upgrade -f " + demo + "dump.yaml --to 4.20", status: exitError, stderr: "add --from VERSION"},
+		{name: "a bad start, before any file is read", line: "upgrade -f absent --from four --to 4.20", status: exitError, stderr: `--from: version "four"`},
+		{name: "a target below the start", line: openShiftCluster + "--to 4.2" + openShiftCatalog, status: exitError, stderr: `--to: version "4.2": it is below the start, 4.18`},
+		{name: "a version with no catalog", line: openShiftCluster + "--to 4.22" + openShiftCatalog, status: exitError, stderr: "version 4.22: catalog olm/main"},
+		{name: "a tag that follows the cluster", line: openShiftCluster + "-f - --from 4.19 --to 4.19 --pull-catalogs --no-cache",
+			stdin: source("127.0.0.1:1/index:v4.18", ""), status: exitError, stderr: "127.0.0.1:1/index:v4.19"},
+		{name: "a template that cannot be filled in", line: openShiftCluster + "-f - --to 4.19 --pull-catalogs --no-cache",
+			stdin: source("127.0.0.1:1/index:3", "127.0.0.1:1/index:{kube_patch_version}"), status: exitError, stderr: "add --catalog olm/main=LOCATION"},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			got := opsolve(t, test.line, test.stdin)
+			assert.Equal(t, test.status, got.status, got.stderr)
+			assert.Contains(t, got.stdout, test.stdout)
+			assert.Contains(t, got.stderr, test.stderr)
+			assert.Equal(t, test.stdout == "", got.stdout == "", got.stdout)
+			assert.Equal(t, test.stderr == "", got.stderr == "", got.stderr)
+		})
+	}
+}
+
+func TestUpgradeFormats(t *testing.T) {
+	for _, format := range strings.Fields("json markdown dot") {
+		t.Run(format, func(t *testing.T) {
+			got := opsolve(t, openShiftCluster+"--to 4.21 -o "+format+openShiftCatalog, "")
+			assert.Equal(t, exitProblems, got.status)
+			assertGolden(t, "upgrade-"+format+".golden", got.stdout)
+		})
+	}
+}
