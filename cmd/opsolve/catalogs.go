@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/opsolve/opsolve/cache"
 	"github.com/opsolve/opsolve/cache/image"
 	"github.com/opsolve/opsolve/cache/location"
 	"github.com/opsolve/opsolve/entity"
@@ -105,10 +106,12 @@ func (j *job) readCatalogs(ctx context.Context) (_ *location.Catalogs, _ exitSta
 	if err != nil {
 		return nil, exitError, err
 	}
-	status := j.reportUnreadable(catalogs.Snapshot)
+	j.reportUnreadable(catalogs.Snapshot)
 	switch {
+	case slices.ContainsFunc(catalogs.Snapshot.Sources(), func(s cache.Status) bool { return s.Err != nil }):
+		return catalogs, exitError, nil
 	case len(catalogs.Snapshot.Sources()) > 0:
-		return catalogs, status, nil
+		return catalogs, exitOK, nil
 	case j.live != nil:
 		return nil, exitError, fmt.Errorf("no CatalogSource was found in the cluster, and %w", errNoCatalog)
 	default:

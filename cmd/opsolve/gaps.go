@@ -18,14 +18,11 @@ type gaps struct {
 
 // reportUnreadable prints the errors of catalogs, and a warning about the kinds
 // that a live cluster refused. It prints nothing twice, even over several calls.
-// It returns exitError if the snapshot has an unreadable catalog.
-func (j *job) reportUnreadable(snapshot *cache.Snapshot) exitStatus {
-	status := exitOK
+func (j *job) reportUnreadable(snapshot *cache.Snapshot) {
 	for _, source := range snapshot.Sources() {
 		if source.Err == nil {
 			continue
 		}
-		status = exitError
 		if message := source.Err.Error() + j.adviseOnUnreachable(source.Key); !slices.Contains(j.printed, message) {
 			j.printed = append(j.printed, message)
 			j.complain(message)
@@ -41,5 +38,4 @@ func (j *job) reportUnreadable(snapshot *cache.Snapshot) exitStatus {
 	if j.unread = nil; len(reasons) > 0 {
 		j.complain("warning: the answer may be incomplete: " + strings.Join(reasons, "; "))
 	}
-	return status
 }

@@ -45,7 +45,7 @@ func (j *job) loadCluster(ctx context.Context, objects *manifest.Objects, reques
 	if err != nil {
 		return nil, err
 	}
-	_ = j.reportUnreadable(catalogs.Snapshot) // each namespace's result sets the status
+	j.reportUnreadable(catalogs.Snapshot)
 
 	c := &cluster{resolver: resolver.New(nil, resolver.Options{GlobalNamespaces: j.globalNamespaces()}), requests: requests, catalogs: catalogs}
 	for i := range requests {
