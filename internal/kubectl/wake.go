@@ -14,9 +14,13 @@ import (
 // Subscription's resourceVersion, after cause if that is not empty. Give a cause,
 // such as the name of a deleted object, where several fixes wake one Subscription.
 func Wake(namespace string, sub *v1alpha1.Subscription, cause string) string {
-	value := cmp.Or(cause, sub.ResourceVersion, "1")
+	value := cmp.Or(cause, sub.ResourceVersion)
 	if cause != "" && sub.ResourceVersion != "" {
 		value += "-" + sub.ResourceVersion
 	}
-	return Object{Resource: Subscriptions, Namespace: namespace, Name: sub.Name}.Annotate("opsolve-wake", value)
+	return Object{Resource: Subscriptions, Namespace: namespace, Name: sub.Name}.Touch(value)
 }
+
+// Touch returns the command that makes an object's controller look at it again.
+// The value must be a new one each time, such as the object's resourceVersion.
+func (o Object) Touch(value string) string { return o.Annotate("opsolve-wake", cmp.Or(value, "1")) }

@@ -33,7 +33,7 @@ func findUpgradeBlocked(ns *namespace, csv *v1alpha1.ClusterServiceVersion) *dra
 	case csvcheck.HeldByOverride:
 		d.because("An administrator's override on its OperatorCondition says: %s", said)
 		others := filtered(object.Spec.Overrides, func(c metav1.Condition) bool { return c.Type != operatorsv2.Upgradeable })
-		d.suggest(newFix(Disruptive, "when the upgrade is wanted, remove the override", patchSpec(object, fields{"overrides": others})))
+		d.suggest(newFix(Safe, "when the upgrade is wanted, remove the override", patchSpec(object, fields{"overrides": others})))
 	case csvcheck.HeldAsOutdated:
 		d.because("OLM has not yet copied the latest conditions of its OperatorCondition to the status")
 		ns.allowCSV(d, csv, "waits for OLM to read an OperatorCondition", func(c csvCondition) bool { return c.Reason == csv.Status.Reason })

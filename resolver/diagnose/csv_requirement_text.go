@@ -56,7 +56,7 @@ func (ns *namespace) describeReported(csv *v1alpha1.ClusterServiceVersion, statu
 	if r.Kind != 0 {
 		u = ns.describeWanted(csv, r)
 	}
-	found := []string{cmp.Or(status.Message, string(status.Status))}
+	found := []string{cmp.Or(status.Message, "its status is "+string(status.Status))}
 	for _, dependent := range status.Dependents {
 		if dependent.Status == v1alpha1.DependentStatusReasonNotSatisfied {
 			found = append(found, dependent.Message)

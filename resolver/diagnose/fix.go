@@ -19,13 +19,21 @@ type fields = kubectl.Fields
 type edit struct {
 	Step
 	caution string
+	// wakes is set, and Step is not, for an edit that only makes OLM look again.
+	wakes *v1alpha1.Subscription
 }
 
 // newFix returns a fix whose message ends with the cautions of its edits.
 func newFix(risk Risk, message string, edits ...edit) Fix {
 	fix := Fix{Message: message, Risk: risk, Steps: []Step{}}
 	var cautions []string
+	var lastEdited string
 	for _, e := range edits {
+		if sub := e.wakes; sub != nil {
+			e.Step = Step{Patch, refOf(sub), kubectl.Wake(sub.Namespace, sub, lastEdited)}
+		} else {
+			lastEdited = e.Object.Name
+		}
 		if e.Command != "" {
 			fix.Steps = append(fix.Steps, e.Step)
 		}
@@ -70,12 +78,12 @@ func patchStatus(ref Ref, values fields) edit {
 
 func annotate(object metav1.Object, key, value string) edit {
 	ref := refOf(object)
-	return edit{Step{Patch, ref, ref.kubectl().Annotate(key, value)}, cautionOnEdit(object, "metadata", "annotations", key)}
+	return edit{Step: Step{Patch, ref, ref.kubectl().Annotate(key, value)}, caution: cautionOnEdit(object, "metadata", "annotations", key)}
 }
 
 func removeAnnotation(object metav1.Object, key string) edit {
 	ref := refOf(object)
-	return edit{Step{Patch, ref, ref.kubectl().RemoveAnnotation(key)}, cautionOnEdit(object, "metadata", "annotations", key)}
+	return edit{Step: Step{Patch, ref, ref.kubectl().RemoveAnnotation(key)}, caution: cautionOnEdit(object, "metadata", "annotations", key)}
 }
 
 func remove(object metav1.Object) edit {
@@ -101,22 +109,13 @@ func create(ref Ref, apiVersion string, spec fields) edit {
 // a Subscription, an OperatorGroup or a global catalog is deleted. The edit is
 // empty if no Subscription of the cluster remains.
 func (ns *namespace) wake(deleted ...*v1alpha1.Subscription) edit {
-	sub := first(notDeleted(ns.subscriptions), func(sub *v1alpha1.Subscription) bool {
+	return edit{wakes: first(notDeleted(ns.subscriptions), func(sub *v1alpha1.Subscription) bool {
 		return !isManifest(sub) && !slices.Contains(deleted, sub)
-	})
-	if sub == nil {
-		return edit{}
-	}
-	return touch(sub)
+	})}
 }
 
-// touch changes an annotation of an object, so that its controller looks at it again.
+// touch changes an annotation of any object, so that its controller looks at it again.
 func touch(object metav1.Object) edit {
-	const key = "opsolve-wake"
-	value := cmp.Or(object.GetResourceVersion(), "1")
-	if object.GetAnnotations()[key] == value {
-		value += "-again"
-	}
 	ref := refOf(object)
-	return edit{Step: Step{Patch, ref, ref.kubectl().Annotate(key, value)}}
+	return edit{Step: Step{Patch, ref, ref.kubectl().Touch(object.GetResourceVersion())}}
 }

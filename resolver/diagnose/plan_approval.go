@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -32,14 +31,7 @@ func findAwaitingApproval(ns *namespace, p *plan) *draft {
 		d.because("Approval is Manual for %s", wording.Subscriptions(namesOf(manual)))
 	}
 
-	// Approving an upgrade restarts the operator, which is what the administrator is asked to decide.
-	risk, message := Safe, fmt.Sprintf("approve the plan, which installs %s", few(p.csvs))
-	if slices.ContainsFunc(ns.subscriptions, func(sub *v1alpha1.Subscription) bool {
-		return ns.hasInstalled(sub) && sub.Status.CurrentCSV != sub.Status.InstalledCSV && slices.Contains(p.csvs, sub.Status.CurrentCSV)
-	}) {
-		risk, message = Disruptive, message+" and restarts what it upgrades"
-	}
-	d.suggest(newFix(risk, message, edit{Step: Step{Patch, p.ref, p.ref.kubectl().Patch(fields{"spec": fields{"approved": true}})}}))
+	d.suggest(newFix(Safe, "approve the plan, which installs "+few(p.csvs), edit{Step: Step{Patch, p.ref, p.ref.kubectl().Patch(fields{"spec": fields{"approved": true}})}}))
 	return d
 }
 

@@ -61,7 +61,7 @@ func (ns *namespace) replan(p *plan, when string, before ...edit) []Fix {
 	if len(p.subscriptions) == 0 {
 		return nil
 	}
-	risk, edits := Safe, append(before, removeRef(p.ref))
+	risk, edits := Safe, slices.Clone(before)
 	for _, sub := range p.subscriptions {
 		csv := ns.chains.CSV(sub.Status.CurrentCSV)
 		switch {
@@ -74,9 +74,16 @@ func (ns *namespace) replan(p *plan, when string, before ...edit) []Fix {
 			return nil // its CSV exists, and we cannot tell what that CSV replaces
 		}
 	}
+	for _, name := range p.csvs { // dependencies whose Subscriptions the plan did not get to create
+		if csv := ns.chains.CSV(name); csv != nil && csv.Status.Phase == v1alpha1.CSVPhasePending && len(ns.subscribers(csv)) == 0 {
+			edits = append(edits, removeRef(refOf(csv)))
+		}
+	}
 	for _, sub := range p.subscriptions {
 		edits = append(edits, ns.forgetPlan(sub)...)
 	}
+	// The plan goes last. Its deletion wakes OLM, which could then overwrite the new statuses.
+	edits = append(edits, removeRef(p.ref))
 	message := when + " delete what the plan left, and reset the Subscription so that OLM plans again"
 	if risk == Disruptive {
 		message += "; the operator stops until the new plan has run"

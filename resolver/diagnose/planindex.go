@@ -117,9 +117,12 @@ func (ns *namespace) aboutPlan(d *draft, p *plan) {
 	d.affects = append(d.affects, refsOf(p.subscriptions)...)
 	d.explains = append(append(d.explains, p.ref), refsOf(p.subscriptions)...)
 	for _, sub := range p.subscriptions {
-		// An upgrade that is being run again leaves its old CSV Replacing.
-		if csv := ns.linkedCSV(sub); csv != nil && csv.Status.Phase == v1alpha1.CSVPhaseReplacing {
-			d.explains = append(d.explains, refOf(csv))
+		// An upgrade whose new CSV was deleted leaves the old one Replacing, and perhaps unlinked.
+		if old := ns.previousCSV(sub); old != nil && old.Status.Phase == v1alpha1.CSVPhaseReplacing {
+			d.explains, d.explainsConflictsOf = append(d.explains, refOf(old)), append(d.explainsConflictsOf, refOf(old))
+			if ns.failure.mentions(old.Name) {
+				d.halts(ns)
+			}
 		}
 	}
 	if !p.awaitsApproval() {

@@ -60,11 +60,13 @@ func (t *podTrouble) report(d *draft) {
 		what = "is not ready"
 	}
 	d.because("%s %s %s", t.pod.Kind, t.pod.Name, joined(what, t.detail))
-	if t.image != "" && !strings.Contains(t.detail, t.image) {
+	if t.isPull() && !strings.Contains(t.detail, t.image) {
 		d.cite(t.pod, "its image is "+t.image)
 	}
 	d.cite(t.pod, t.detail)
 }
+
+func (t *podTrouble) isPull() bool { return t.kind == pullDenied || t.kind == pullFailed }
 
 // inspectCommand returns a read-only command that shows more of the trouble.
 func (t *podTrouble) inspectCommand() string {

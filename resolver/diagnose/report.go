@@ -81,8 +81,8 @@ type Risk string
 
 // The risks.
 const (
-	Safe        Risk = "safe"
-	Disruptive  Risk = "disruptive"  // it stops or restarts an operator
+	Safe        Risk = "safe"        // at most, it lets an install or an upgrade go ahead
+	Disruptive  Risk = "disruptive"  // it stops or restarts an operator in another way
 	Destructive Risk = "destructive" // it can lose data
 )
 

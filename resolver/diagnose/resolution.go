@@ -104,7 +104,9 @@ func (ns *namespace) resolverFix(fix resolver.Fix) Fix {
 		sub := named(ns.subscriptions, e.Name)
 		next := edit{Step: Step{Patch, ns.refTo(kindSubscription, e.Name), e.Command}}
 		switch e.Kind {
-		case resolver.LinkCSV:
+		case resolver.LinkCSV, resolver.ResetStatus:
+		case resolver.RemoveAnnotation:
+			next.caution = cautionOnEdit(sub, "metadata", "annotations", e.Value)
 		case resolver.SetChannel:
 			next.caution = cautionOnEdit(sub, "spec", "channel")
 		case resolver.SetSource:
@@ -118,7 +120,7 @@ func (ns *namespace) resolverFix(fix resolver.Fix) Fix {
 		}
 		edits = append(edits, next)
 	}
-	if len(edits) > 0 && edits[len(edits)-1].Verb == Delete {
+	if fix.Wake != "" {
 		edits = append(edits, ns.wake(deleted...))
 	}
 	ours := newFix(risk, fix.Message, edits...)

@@ -115,11 +115,13 @@ func otherChannels(pkg *entity.Package, sub *v1alpha1.Subscription) []*entity.Ch
 // switchChannel returns the fix that moves a Subscription to a channel, and the resolution that follows.
 func (ns *namespace) switchChannel(sub *v1alpha1.Subscription, channel *entity.Channel) (Fix, *resolution) {
 	after := ns.resolveEdited(sub, func(edited *v1alpha1.Subscription) { edited.Spec.Channel = channel.Name })
-	state, risk := after.state(sub.Name), Safe
-	if state.State == resolver.Upgrade {
-		risk = Disruptive // the upgrade restarts the operator
+	message := fmt.Sprintf("switch Subscription %s to channel %s", sub.Name, channel.Name)
+	if state := after.state(sub.Name); state.State == resolver.Upgrade {
+		message += "; it then upgrades to " + state.Bundle
+	} else if state.State == resolver.AtHead {
+		message += ", whose head is the installed " + state.Bundle
 	}
-	fix := newFix(risk, fmt.Sprintf("switch Subscription %s to channel %s; then: %s", sub.Name, channel.Name, state.Message), patchSpec(sub, fields{"channel": channel.Name}))
+	fix := newFix(Safe, message, patchSpec(sub, fields{"channel": channel.Name}))
 	fix.Proved = after.complete && after.resolves()
 	return fix, after
 }

@@ -51,7 +51,7 @@ func (r *Report) headline() string {
 	case len(r.Unchecked) > 0:
 		text = "0 of " + operators + " found stuck, but not everything could be checked"
 	default:
-		text = "0 of " + operators + " stuck"
+		text = "0 of " + operators + " found stuck"
 	}
 	if n := count(Warning); n > 0 {
 		text += "; " + wording.Count(n, "warning")
@@ -131,8 +131,8 @@ type textWriter struct {
 // How much of a large cluster's findings is written without Format.Verbose.
 const (
 	textWidth          = 110
-	mostEvidence       = 4
-	longestEvidence    = 330
+	mostEvidence       = 8
+	longestEvidence    = 450
 	mostUncheckedShown = 8
 )
 
@@ -168,17 +168,30 @@ func (w *textWriter) finding(f Finding) {
 
 // evidence skips what the summary has said already, but always names the manifests.
 func (w *textWriter) evidence(f Finding) {
-	shown := 0
+	count := 0
 	for _, e := range f.Evidence {
 		text := e.text()
 		if !w.verbose && e.Place.File == "" {
-			if shown == mostEvidence || strings.Contains(strings.ToLower(f.Summary), strings.ToLower(e.Message)) {
+			if f.summaryQuotes(e) {
 				continue
 			}
-			shown, text = shown+1, printable.Clip(text, longestEvidence)
+			if count++; count > mostEvidence {
+				continue
+			}
+			text = printable.Clip(text, longestEvidence)
 		}
 		w.paragraph("  - ", "    ", text)
 	}
+	if count > mostEvidence {
+		fmt.Fprintf(w, "  and %d more, which --verbose shows\n", count-mostEvidence)
+	}
+}
+
+// summaryQuotes reports whether the summary has the evidence's message, judging by
+// the message's end. Its start is often a label, such as "ResolutionFailed: ".
+func (f Finding) summaryQuotes(e Evidence) bool {
+	const enough = 50
+	return strings.Contains(strings.ToLower(f.Summary), strings.ToLower(e.Message[max(0, len(e.Message)-enough):]))
 }
 
 func (w *textWriter) unchecked(all []Unchecked) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/opsolve/opsolve/cache"
 	"github.com/opsolve/opsolve/internal/olmrules"
@@ -18,7 +19,7 @@ import (
 
 // unchecked lists what the input kept the rules from checking.
 func (c *cluster) unchecked() []Unchecked {
-	all := slices.Concat(c.unreadContent(), c.unreadObjects(), c.uncollectedKinds(), c.uncheckedResolutions(), c.uncheckedLimits())
+	all := slices.Concat(c.unreadContent(), c.unreadObjects(), c.uncollectedKinds(), c.uncheckedResolutions(), c.uncheckedLimits(), c.emptyNamespace())
 	return distinct(mapped(all, func(u Unchecked) Unchecked {
 		return Unchecked{safeText(u.Subject), printable.Clip(safeText(u.Reason), maxEvidence)}
 	}))
@@ -102,6 +103,14 @@ func (c *cluster) uncheckedResolutions() (all []Unchecked) {
 		}
 	}
 	return all
+}
+
+// emptyNamespace notes that Options.Namespace has nothing to diagnose, as when its name is mistyped.
+func (c *cluster) emptyNamespace() []Unchecked {
+	if c.only == "" || slices.ContainsFunc(olmObjects(c.objects), func(o metav1.Object) bool { return o.GetNamespace() == c.only }) {
+		return nil
+	}
+	return []Unchecked{{"namespace " + c.only, "it has none of OLM's objects, so check its name"}}
 }
 
 // uncheckedLimits notes CSVs that limit the version of OpenShift, if that version is unknown.

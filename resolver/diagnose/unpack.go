@@ -62,19 +62,19 @@ func (ns *namespace) bundleNotUnpacked(u unpacking) *draft {
 	if !u.failed {
 		d.grace = &grace{firstSet(u.since, u.sub.Status.LastUpdated.Time), ns.unpackTimeout(), "waits for its bundle to be unpacked"}
 	}
+	u.message, _, _ = strings.Cut(u.message, ". Auto-retry") // OLM's general advice follows
 	d.cite(d.object, u.message)
 
 	mend := "make sure that the nodes can pull " + cmp.Or(u.image, "the bundle's image")
 	switch {
 	case trouble != nil:
-		if trouble.report(d); trouble.kind == pullDenied || trouble.kind == pullFailed {
+		if trouble.report(d); trouble.isPull() {
 			mend = ns.pullAdvice(d, trouble)
 		} else {
 			mend = "mend what stops the Job's pod"
 		}
 	case u.failed:
-		reason, _, _ := strings.Cut(u.message, ". Auto-retry") // OLM's general advice follows
-		d.because("%s", cmp.Or(reason, "Its Job failed"))
+		d.because("%s", cmp.Or(u.message, "Its Job failed"))
 	default:
 		d.because("Its Job has not finished in time")
 	}
@@ -102,7 +102,7 @@ func (ns *namespace) retryUnpacking(u unpacking, mend string, failedJobs []*batc
 	if len(u.jobs) > 0 {
 		return advice("%s; the Job is still trying", mend)
 	}
-	return advice("%s; then, unless OLM has retried by itself, delete the failed Job and annotate the Subscription", mend).
+	return newFix(Safe, "first "+mend+", and delete its failed Job if that is still there; then make OLM unpack the bundle again", ns.wake()).
 		inspecting(kubectl.Line("-n", u.namespace, "get", "jobs", "--selector="+unpackLabel, "-o", "wide"))
 }
 
