@@ -12,6 +12,7 @@ import (
 
 	"github.com/opsolve/opsolve/internal/olmrules"
 	"github.com/opsolve/opsolve/resolver"
+	"github.com/opsolve/opsolve/resolver/internal/remedy"
 	"github.com/opsolve/opsolve/resolver/internal/simulate"
 	"github.com/opsolve/opsolve/resolver/upgrade"
 )
@@ -170,7 +171,7 @@ func (e exhaustive) resolve(request resolver.Request, version int) *resolver.Res
 	key := keyOf(request, version)
 	if e.results[key] == nil {
 		request.Snapshot = e.cluster.Catalogs[e.versions[version]]
-		result, err := resolver.New(nil, resolver.Options{}).Resolve(e.t.Context(), request)
+		result, err := resolver.New(nil, resolver.Options{}).Resolve(remedy.WithoutExplanations(e.t.Context()), request)
 		require.NotNil(e.t, result, err)
 		e.results[key] = result
 	}

@@ -58,6 +58,8 @@ func (w *walk) getStuck(ctx context.Context) error {
 		}
 		if len(blockers) == len(obstacles) {
 			w.route.Blockers = append(w.route.Blockers, blockers...)
+			// With no obstacle left, the group is here only because the search for a longer plan reached its limit.
+			w.route.Undecided = w.route.Undecided || len(blockers) == 0
 			return nil
 		}
 	}
@@ -95,7 +97,7 @@ func (s *state) explainObstacles(ctx context.Context, version int) ([]obstacle, 
 
 // conflicts returns the obstacles of a state that does not resolve.
 func (s *state) conflicts(ctx context.Context, version int) ([]obstacle, error) {
-	result, err := s.explain(ctx, version)
+	result, err := s.resolve(ctx, version)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +106,7 @@ func (s *state) conflicts(ctx context.Context, version int) ([]obstacle, error) 
 	}
 	var obstacles []obstacle
 	for _, c := range result.Conflicts {
-		o := obstacle{kind: Conflict, text: strings.TrimSuffix(c.Summary, ".")}
+		o := obstacle{kind: Conflict, text: strings.TrimSuffix(c.Summary, "."), cause: c.Facts[len(c.Facts)-1].Message}
 		if i := slices.IndexFunc(c.Facts, func(f constraints.Fact) bool { return f.Kind == constraints.UnlinkedCSV }); i >= 0 {
 			o.csv = c.Facts[i].CSV
 		}

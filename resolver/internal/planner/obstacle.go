@@ -23,7 +23,8 @@ const (
 type obstacle struct {
 	kind              BlockerKind
 	subscription, csv string
-	text              string // only explainObstacles sets it
+	// Only explainObstacles sets these. Cause is the last fact of a conflict, which text sums up.
+	text, cause string
 }
 
 // obstacles returns what keeps the cluster on a version in this state. A failed

@@ -116,18 +116,14 @@ func (ns *namespace) planSharedApprovals(ctx context.Context, solos []solo) (scr
 		if err != nil {
 			return nil, nil, err
 		}
-		var merged solo
-		switch {
-		case clash != nil:
-			merged, err = ns.furthest(ctx, ns.union(clash))
-		case found.proven:
+		proven := found.proven || clash != nil
+		if clash == nil {
 			clash = slices.Clone(solos)
-			merged, err = ns.furthest(ctx, ns.union(clash))
-		default:
-			clash = slices.Clone(solos)
-			merged = ns.giveUp(ns.union(clash))
 		}
-		if err != nil {
+		var merged solo
+		if !proven {
+			merged = ns.giveUp(ns.union(clash))
+		} else if merged, err = ns.furthest(ctx, ns.union(clash)); err != nil {
 			return nil, nil, err
 		}
 		solos = append(slices.DeleteFunc(solos, func(s solo) bool { return slices.Contains(clash, s) }), merged)

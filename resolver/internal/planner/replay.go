@@ -185,7 +185,7 @@ func (w *walk) finish(ctx context.Context) error {
 	if !slices.ContainsFunc(end.Subscriptions, func(s resolver.SubscriptionState) bool { return s.State == resolver.HeldBack }) {
 		return nil
 	}
-	result, err := path[len(path)-1].explain(ctx, w.version)
+	result, err := path[len(path)-1].resolve(ctx, w.version)
 	if err != nil {
 		return err
 	}

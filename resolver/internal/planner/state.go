@@ -8,6 +8,7 @@ import (
 
 	"github.com/opsolve/opsolve/internal/olmrules"
 	"github.com/opsolve/opsolve/resolver"
+	"github.com/opsolve/opsolve/resolver/internal/remedy"
 	"github.com/opsolve/opsolve/resolver/internal/simulate"
 )
 
@@ -134,8 +135,8 @@ func (s *state) requestOn(version int) resolver.Request {
 	return request
 }
 
-// explain resolves the state, with the reasons for what fails or is held back.
-func (s *state) explain(ctx context.Context, version int) (*resolver.Result, error) {
+// resolve asks the resolver. Unlike an outcome, the result says why something fails or is held back.
+func (s *state) resolve(ctx context.Context, version int) (*resolver.Result, error) {
 	if len(s.request.Subscriptions) == 0 { // OLM resolves only a namespace that has one
 		return &resolver.Result{Outcome: resolver.Resolved}, nil
 	}
@@ -163,7 +164,7 @@ func (s *state) outcome(ctx context.Context, version int) (*outcome, error) {
 	if o := s.outcomes[version]; o != nil {
 		return o, nil
 	}
-	result, err := s.explain(ctx, version)
+	result, err := s.resolve(remedy.WithoutExplanations(ctx), version)
 	if err != nil {
 		return nil, err
 	}

@@ -93,9 +93,10 @@ func (s *state) whyClosed(ctx context.Context, m member, left []obstacle, versio
 	case end.moves():
 		return "the upgrades form a loop", nil
 	case end.fails() || own < 0:
-		return left[max(own, 0)].text, nil
+		o := left[max(own, 0)]
+		return cmp.Or(o.cause, o.text), nil
 	}
-	result, err := s.explain(ctx, version)
+	result, err := s.resolve(ctx, version)
 	if err != nil {
 		return "", err
 	}
