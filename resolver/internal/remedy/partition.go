@@ -49,8 +49,8 @@ func (p *partition) findConflicts(ctx context.Context, options Options) ([][]con
 
 // explain returns the partition's conflicts with their fixes. They are those
 // found, less any that another's fix ends, plus any that a fix uncovers.
-func (p *partition) explain(ctx context.Context, found [][]constraints.Fact) ([]Conflict, error) {
-	if len(found) == 1 {
+func (p *partition) explain(ctx context.Context, found [][]constraints.Fact, options Options) ([]Conflict, error) {
+	if len(found) == 1 && !options.Plain {
 		// With one conflict there are no other fixes to apply first, so all of its fixes can be found now.
 		fixes, resolves, err := findFixes(ctx, plainTester(p.Namespace), found[0], maxFixes)
 		if err != nil {

@@ -42,7 +42,7 @@ type Step struct {
 
 // Options let tests compare each shortcut with the plain path. The zero Options are for real use.
 type Options struct {
-	// Plain turns off partitions and scopes.
+	// Plain turns off partitions, scopes, the memo, and the single pass for a sole conflict.
 	Plain bool
 	// AlwaysScopes uses scopes even in a small partition.
 	AlwaysScopes bool
@@ -82,7 +82,7 @@ func explain(ctx context.Context, ns state.Namespace, failed state.Attempt, opti
 			return explainPartitions(ctx, g, nil, options)
 		}
 	}
-	return (&partition{Namespace: ns}).explain(ctx, found)
+	return (&partition{Namespace: ns}).explain(ctx, found, options)
 }
 
 // explainPartitions explains each partition by itself, and lists the partitions
@@ -98,7 +98,7 @@ func explainPartitions(ctx context.Context, g *graph, memo *memo, options Option
 			found, err := p.findConflicts(ctx, options)
 			if err == nil && len(found) > 0 {
 				e.position = positionOf(found[0])
-				e.conflicts, err = p.explain(ctx, found)
+				e.conflicts, err = p.explain(ctx, found, options)
 			}
 			if err != nil {
 				return nil, err
