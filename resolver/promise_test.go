@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -75,17 +76,28 @@ func isDeletion(e resolver.Edit) bool {
 }
 
 func TestNoFirstFixUndoesAnother(t *testing.T) {
-	eachWorld(t, func(t *testing.T, tr trial) bool {
+	dropped := 0
+	for seed := range uint64(*worlds) {
+		w := newWorld(seed)
+		for i := range w.subscriptions { // a lost link makes an operator's own conflict hide any other
+			w.subscriptions[i].installed = 0
+		}
+		f := resolvertest.New(t, w.String())
+		result := resolve(t, f)
 		var edits []resolver.Edit
-		for _, c := range tr.result.Conflicts {
+		for _, c := range result.Conflicts {
 			edits = append(edits, c.Fixes[0].Edits...)
 		}
 		for i, e := range edits {
 			undone := slices.ContainsFunc(edits[i+1:], func(later resolver.Edit) bool {
 				return isDeletion(later) && (later.Name == e.Name || later.Name == e.Value)
 			})
-			assert.False(t, undone, e.Command)
+			require.False(t, undone, "seed %d: %s", seed, e.Command)
 		}
-		return len(tr.result.Conflicts) > 1
-	})
+		if strings.Contains(result.Text(false), "also ends another conflict") {
+			assertPromisesHold(t, trial{w, f, result})
+			dropped++
+		}
+	}
+	assert.Positive(t, dropped, "no world had a fix to drop")
 }

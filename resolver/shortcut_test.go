@@ -85,6 +85,37 @@ func TestScopesChangeNoFix(t *testing.T) {
 	assertSameAsPlain(t, scopes, func(seed uint64) string { return sharedBase(seed).String() })
 }
 
+// Moving x to the other catalog frees a, which chooses first and so holds x back in turn.
+func TestScopesSeeASubscriptionThatAFixFrees(t *testing.T) {
+	f := resolvertest.New(t, `
+		bundle shared 1.0.0
+		bundle shared 2.0.0 replaces=1.0.0
+		bundle a 1.0.0 requires='shared 1.0.0'
+		bundle a 2.0.0 replaces=1.0.0 requires='shared 2.0.0'
+		bundle x 1.0.0 requires='shared 1.0.0'
+		bundle z 1.0.0 requires='shared >=1.0.0'
+		catalog olm/extra
+		bundle x 2.0.0 channel=fast requires='shared 2.0.0'
+		bundle x 3.0.0 channel=fast replaces=2.0.0 requires='shared 1.0.0'
+		subscription a source=olm/main
+		subscription x source=olm/main channel=fast
+		subscription z source=olm/main channel=gone`)
+	f.Resolver.SetShortcuts(remedy.Options{AlwaysScopes: true})
+	assert.Contains(t, resolve(t, f).Text(false), "point Subscription x at catalog olm/extra; it then installs x.v2.0.0")
+}
+
+func TestSearchByScopesFindsAConflictBetweenScopes(t *testing.T) {
+	f := resolvertest.New(t, chain("shared", 2, each(""))+`
+		bundle a 1.0.0 requires='shared 1.0.0'
+		bundle b 1.0.0 requires='shared 1.1.0'
+		subscription a
+		subscription b`)
+	f.Resolver.SetShortcuts(remedy.Options{AlwaysScopes: true})
+	conflicts := resolve(t, f).Conflicts
+	require.Len(t, conflicts, 1)
+	assert.Equal(t, []string{"a", "b"}, conflicts[0].Subscriptions)
+}
+
 // Where conflicts overlap, a search by scopes may list other ones than the plain search.
 func TestSearchByScopesFindsValidConflicts(t *testing.T) {
 	for seed := range uint64(*worlds / 8) {
