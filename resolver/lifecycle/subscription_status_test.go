@@ -43,6 +43,14 @@ func TestResolutionFailed(t *testing.T) {
 			delete(w.subs, "b")
 			w.expect("a UpgradePending wants a.v1 #1 InstallPlanPending", "#1 a.v1 Installing of a")
 		},
+		"a hint comes before a deletion": func(w *world) {
+			w.subscribe("absent")
+			in := w.input(w.view)
+			conflict := &in.Result.Conflicts[0]
+			conflict.Hint = "correct spec.name"
+			require.True(w, w.write(lifecycle.Subscriptions(in, w.now)[0]))
+			w.expectCondition("absent", failed, "ConstraintsNotSatisfiable", "Hint: correct spec.name. Fix: "+conflict.Fixes[0].Message)
+		},
 		"an isolated conflict spares the bystander": func(w *world) {
 			w.subscribe("a")
 			w.subscribe("b", onChannel("beta"))

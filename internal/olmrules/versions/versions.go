@@ -36,9 +36,6 @@ func MaxOpenShift(properties []entity.Property) (*semver.Version, error) {
 	return platform.MaxOpenShift, nil
 }
 
-// ParseMinKube is [entity.ParseMinKubeVersion].
-func ParseMinKube(text string) (semver.Version, error) { return entity.ParseMinKubeVersion(text) }
-
 // CompareOpenShift orders two OpenShift versions by release. It ignores the
 // patch version, and takes 4.23 and 5.0 for one release.
 func CompareOpenShift(a, b semver.Version) int { return release(a).Compare(release(b)) }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/internal/olmrules/versions"
 )
 
@@ -21,7 +22,7 @@ func checkKubeVersion(csv *v1alpha1.ClusterServiceVersion, serverVersion string)
 		Name: csv.Name,
 		Want: csv.Spec.MinKubeVersion,
 	}
-	minimum, err := versions.ParseMinKube(r.Want)
+	minimum, err := entity.ParseMinKubeVersion(r.Want)
 	if err != nil {
 		return r.with(MinKubeVersionInvalid)
 	}
