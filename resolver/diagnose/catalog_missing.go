@@ -66,7 +66,9 @@ func missingCatalog(key entity.CatalogKey, orphans []orphan) *draft {
 	}
 	existing := filtered(ns.visibleCatalogs(), func(other entity.CatalogKey) bool { return other != key && !ns.isGone(other) })
 	d.because("It is the source of %s", wording.Subscriptions(names))
-	d.because("The catalogs that %s sees: %s", ns.name, few(mapped(existing, entity.CatalogKey.String)))
+	if len(existing) > 0 {
+		d.because("The catalogs that %s sees: %s", ns.name, few(mapped(existing, entity.CatalogKey.String)))
+	}
 	d.cite(refOf(orphans[0].sub), olmSaysMissing(key, orphans[0].sub))
 
 	if move, ok := moveOrphans(orphans); ok {

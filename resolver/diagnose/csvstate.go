@@ -95,10 +95,12 @@ func (ns *namespace) troubleSince(csv *v1alpha1.ClusterServiceVersion, matches f
 	return firstSet(timeOf(history[i].LastTransitionTime), csv.CreationTimestamp.Time)
 }
 
-// allowCSV gives a state of a CSV the usual time. A CSV that has Failed at an unknown time gets none.
+// allowCSV gives a state of a CSV the usual time. A manifest is never late, but it can have Failed.
 func (ns *namespace) allowCSV(d *draft, csv *v1alpha1.ClusterServiceVersion, state string, matches func(csvCondition) bool) {
-	if since := ns.troubleSince(csv, matches); !since.IsZero() || csv.Status.Phase != v1alpha1.CSVPhaseFailed {
-		d.allow(since, state)
+	if !isManifest(csv) {
+		d.allow(ns.troubleSince(csv, matches), state)
+	} else if csv.Status.Phase != v1alpha1.CSVPhaseFailed {
+		d.allow(time.Time{}, state)
 	}
 }
 

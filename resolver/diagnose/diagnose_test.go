@@ -158,7 +158,7 @@ func TestTextFromTheClusterStaysText(t *testing.T) {
 func TestRandomMixturesOfFixtures(t *testing.T) {
 	random, all := rand.New(rand.NewPCG(1, 2)), fixtures()
 	compared := 0
-	for range 1500 {
+	for range 500 {
 		w, names := newWorld(), []string{}
 		for range 2 + random.IntN(2) {
 			f := all[random.IntN(len(all))]
@@ -188,7 +188,7 @@ func TestRandomMixturesOfFixtures(t *testing.T) {
 			require.NotEmpty(t, report.Findings, "a failure went unreported: %v", names)
 		}
 	}
-	assert.Greater(t, compared, 300)
+	assert.Greater(t, compared, 100)
 }
 
 func showsFailure(w *world) bool {

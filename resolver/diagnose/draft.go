@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/opsolve/opsolve/internal/printable"
-	"github.com/opsolve/opsolve/resolver/manifest"
 )
 
 // How long a healthy cluster may stay in an odd state.
@@ -110,27 +109,13 @@ func (c *cluster) finish(d *draft, r rule) Finding {
 
 	f.Summary = printable.Clip(safeText(f.Summary), maxSummary)
 	for i := range f.Fixes {
-		f.Fixes[i].Message = safeText(f.Fixes[i].Message)
+		f.Fixes[i].Message = safeText(f.Fixes[i].Message + c.manifestNote(f.Fixes[i]))
 	}
 	f.Evidence = distinct(mapped(slices.Concat(d.evidence, c.sourceFiles(d, f)), func(e Evidence) Evidence {
 		e.Message = printable.Clip(safeText(e.Message), maxEvidence)
 		return e
 	}))
 	return f
-}
-
-// sourceFiles names the manifest of each object that a finding is about.
-func (c *cluster) sourceFiles(d *draft, f Finding) (evidence []Evidence) {
-	about := slices.Concat([]Ref{f.Object}, mapped(d.evidence, func(e Evidence) Ref { return e.Object }), f.Affects)
-	for _, fix := range f.Fixes {
-		about = append(about, mapped(fix.Steps, func(s Step) Ref { return s.Object })...)
-	}
-	for _, ref := range about {
-		if place, ok := c.manifests[manifest.Ref(ref)]; ok {
-			evidence = append(evidence, Evidence{Object: ref, Message: "defined in " + place.File, Place: place})
-		}
-	}
-	return evidence
 }
 
 // earliest returns the first of the times that are set, or the zero time.

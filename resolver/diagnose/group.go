@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/opsolve/opsolve/resolver/internal/csvcheck"
+	"github.com/opsolve/opsolve/resolver/manifest"
 )
 
 // stopsNamespace records that nothing in the namespace can be installed, planned or run.
@@ -92,7 +94,7 @@ func describeWatching(namespace string, targets []string) string {
 func findTooManyGroups(ns *namespace) *draft {
 	groups := notDeleted(ns.groups)
 	reported := ns.reportedByCSV(v1alpha1.CSVReasonTooManyOperatorGroups) || ns.reportedByPlan("more than one operator group")
-	if len(groups) < 2 && (!reported || ns.collected(kindOperatorGroup)) {
+	if len(groups) < 2 && (!reported || ns.collected(kindOperatorGroup)) || ns.mixesFolders() {
 		return nil
 	}
 	d := newDraft(ns.ref(), "Namespace %s has more than one OperatorGroup.", ns.name)
@@ -124,6 +126,22 @@ func findTooManyGroups(ns *namespace) *draft {
 	edits := append(mapped(extra, func(group *operatorsv1.OperatorGroup) edit { return remove(group) }), ns.wake())
 	d.suggest(newFix(Safe, fmt.Sprintf("delete OperatorGroup %s, and keep %s, %s", few(namesOf(extra)), keep.Name, why), edits...))
 	return d
+}
+
+// mixesFolders reports whether the namespace "default" has OperatorGroups from
+// several folders of a repository. Such manifests usually name no namespace, and
+// kustomize gives each folder its own.
+func (ns *namespace) mixesFolders() bool {
+	if ns.name != metav1.NamespaceDefault || len(ns.groups) < 2 {
+		return false
+	}
+	folders := map[string]bool{}
+	for _, group := range ns.groups {
+		if place, ok := ns.manifests[manifest.Ref(refOf(group))]; ok && isManifest(group) {
+			folders[filepath.Dir(place.File)] = true
+		}
+	}
+	return len(folders) == len(ns.groups)
 }
 
 func describeGroup(ns *namespace, group *operatorsv1.OperatorGroup) string {

@@ -2,6 +2,8 @@ package diagnose
 
 import (
 	"maps"
+	"slices"
+	"strings"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -49,4 +51,30 @@ func noteChanges[T interface {
 			changed[refOf(object)] = true
 		}
 	}
+}
+
+// sourceFiles names the manifest of each object that a finding is about.
+func (c *cluster) sourceFiles(d *draft, f Finding) (evidence []Evidence) {
+	about := slices.Concat([]Ref{f.Object}, mapped(d.evidence, func(e Evidence) Ref { return e.Object }), f.Affects)
+	for _, fix := range f.Fixes {
+		about = append(about, mapped(fix.Steps, func(s Step) Ref { return s.Object })...)
+	}
+	for _, ref := range about {
+		if place, ok := c.manifests[manifest.Ref(ref)]; ok {
+			evidence = append(evidence, Evidence{Object: ref, Message: "defined in " + place.File, Place: place})
+		}
+	}
+	return evidence
+}
+
+// manifestNote returns a sentence to append to a fix that edits what a manifest
+// asks for, or "". A command would change the cluster and leave the manifest wrong.
+func (c *cluster) manifestNote(fix Fix) string {
+	for _, step := range fix.Steps {
+		place, ok := c.manifests[manifest.Ref(step.Object)]
+		if ok && (step.Verb == Delete || strings.Contains(step.Command, `{"spec":`)) {
+			return ". Make this change in " + place.File + ", and not only on the cluster"
+		}
+	}
+	return ""
 }

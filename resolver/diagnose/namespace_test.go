@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/opsolve/opsolve/resolver/diagnose"
+	"github.com/opsolve/opsolve/resolver/manifest"
 )
 
 const unpackTimeout = "operatorframework.io/bundle-unpack-timeout"
@@ -53,6 +54,15 @@ var namespaceFixtures = []fixture{
 		kind: diagnose.TooManyOperatorGroups, name: "else the oldest",
 		change: func(w *world) { w.addGroup("demo", "a").CreationTimestamp = ago(time.Minute) },
 		want:   "error Namespace demo", steps: "delete OperatorGroup demo/a; patch Subscription demo/app",
+	}, {
+		kind: diagnose.TooManyOperatorGroups, name: "kustomize bases that name no namespace",
+		change: func(w *world) {
+			w.Places = map[manifest.Ref]manifest.Place{}
+			for _, name := range []string{"a", "b"} {
+				w.addGroup("default", name).CreationTimestamp = metav1.Time{}
+				w.Places[manifest.Ref{Kind: "OperatorGroup", Namespace: "default", Name: name}] = manifest.Place{File: name + "/group.yaml"}
+			}
+		},
 	}, {
 		kind: diagnose.TooManyOperatorGroups, name: "one in each namespace",
 		change: func(w *world) { w.addGroup("shop", "group") },

@@ -88,8 +88,9 @@ func (ns *namespace) unreconciledCSV(csv *v1alpha1.ClusterServiceVersion) *draft
 		}
 	}
 	ns.blameOLM(d, csv, since)
-	if phase == v1alpha1.CSVPhaseFailed && since.IsZero() {
+	if isManifest(csv) {
 		d.grace = nil
+		ns.allowCSV(d, csv, "waits for OLM to act on it", nil)
 	}
 	return d
 }

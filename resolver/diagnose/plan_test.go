@@ -47,6 +47,17 @@ var planFixtures = []fixture{
 		},
 		want: "warning InstallPlan demo/install-2", says: "app.v2.0.0", steps: "patch InstallPlan demo/install-2",
 	},
+	{
+		kind: diagnose.AwaitingApproval, name: "BundleUnpacking is left over from before the plan",
+		change: func(w *world) {
+			w.awaitApproval()
+			w.sub.Spec.InstallPlanApproval = "Manual"
+			w.addSubscription("demo", "db", "db").Status.State = "AtLatestKnown"
+			setCondition(w.sub, "BundleUnpacking", "UnpackingInProgress", "")
+			setCondition(w.sub, "InstallPlanPending", "RequiresApproval", "")
+		},
+		want: "warning InstallPlan demo/install-2", steps: "patch InstallPlan demo/install-2",
+	},
 	{kind: diagnose.AwaitingApproval, name: "nothing to approve", change: func(w *world) { w.sub.Spec.InstallPlanApproval = "Manual" }},
 
 	{

@@ -105,7 +105,9 @@ func (ns *namespace) planFromConditions(sub *v1alpha1.Subscription) *plan {
 	case pending != nil && sub.Status.State != v1alpha1.SubscriptionStateAtLatest:
 		// The condition's reason is the plan's phase.
 		p.phase, p.message = v1alpha1.InstallPlanPhase(pending.Reason), pending.Message
-		p.since = firstSet(timeOf(pending.LastTransitionTime), sub.Status.LastUpdated.Time)
+		if !isManifest(sub) {
+			p.since = firstSet(timeOf(pending.LastTransitionTime), sub.Status.LastUpdated.Time)
+		}
 	default:
 		return nil
 	}

@@ -94,6 +94,8 @@ func (c *cluster) uncollectedIn(kind string) (namespaces []string) {
 func (c *cluster) uncheckedResolutions() (all []Unchecked) {
 	for _, ns := range c.namespaces {
 		switch r := ns.resolution(); {
+		case ns.mixesFolders():
+			all = append(all, Unchecked{"OperatorGroups in namespace " + ns.name, "they come from several folders and may get their namespaces from kustomize, so render them first"})
 		case r.Outcome == resolver.Errored:
 			all = append(all, Unchecked{"resolution in namespace " + ns.name, r.Error})
 		case len(r.conflicts) < len(r.Conflicts) && ns.failure == nil:

@@ -86,11 +86,20 @@ func (ns *namespace) unpackingsOfSubscriptions() []unpacking {
 }
 
 // unpackCondition returns a Subscription's BundleUnpackFailed, or else its
-// BundleUnpacking. It returns nil if resolution, which comes first, has failed since.
+// BundleUnpacking. It returns nil if the condition is a leftover, because resolution
+// has failed since, or because OLM has made the plan that follows unpacking.
 func (ns *namespace) unpackCondition() (*v1alpha1.Subscription, *v1alpha1.SubscriptionCondition) {
+	planned := slices.ContainsFunc(ns.subscriptions, func(sub *v1alpha1.Subscription) bool {
+		return sub.Status.State == v1alpha1.SubscriptionStateUpgradePending && condition(sub, v1alpha1.SubscriptionBundleUnpackFailed) == nil &&
+			follows(sub, v1alpha1.SubscriptionInstallPlanPending, v1alpha1.SubscriptionBundleUnpacking)
+	})
+	if planned || ns.allAwaitPlans() {
+		return nil, nil
+	}
 	for _, conditionType := range []v1alpha1.SubscriptionConditionType{v1alpha1.SubscriptionBundleUnpackFailed, v1alpha1.SubscriptionBundleUnpacking} {
 		for _, sub := range ns.subscriptions {
-			if found := condition(sub, conditionType); found != nil && !ns.resolutionFailedAfter(sub, conditionType) {
+			failedSince := follows(sub, v1alpha1.SubscriptionResolutionFailed, conditionType) && (ns.halted() || ns.causeGone() == "")
+			if found := condition(sub, conditionType); found != nil && !failedSince {
 				return sub, found
 			}
 		}
@@ -98,15 +107,15 @@ func (ns *namespace) unpackCondition() (*v1alpha1.Subscription, *v1alpha1.Subscr
 	return nil, nil
 }
 
-// resolutionFailedAfter reports whether a Subscription got ResolutionFailed after
-// the other condition. Neither has a time, but OLM appends new conditions.
-func (ns *namespace) resolutionFailedAfter(sub *v1alpha1.Subscription, other v1alpha1.SubscriptionConditionType) bool {
+// follows reports whether a Subscription has both conditions, and got them in this
+// order. Not every condition has a time, but OLM appends new ones.
+func follows(sub *v1alpha1.Subscription, later, earlier v1alpha1.SubscriptionConditionType) bool {
 	position := func(conditionType v1alpha1.SubscriptionConditionType) int {
 		return slices.IndexFunc(sub.Status.Conditions, func(c v1alpha1.SubscriptionCondition) bool {
 			return c.Type == conditionType && c.Status == corev1.ConditionTrue
 		})
 	}
-	return position(v1alpha1.SubscriptionResolutionFailed) > position(other) && (ns.halted() || ns.causeGone() == "")
+	return position(earlier) >= 0 && position(later) > position(earlier)
 }
 
 // unpackingsOfChanges returns the bundle images that the resolver would install, less those that are unpacked.
@@ -114,6 +123,7 @@ func (ns *namespace) unpackingsOfChanges() (waiting []unpacking) {
 	changes := ns.resolution().Changes
 	for _, change := range changes {
 		jobs, done := ns.jobsFor(change.Catalog.Namespace, change.Image)
+		done = done || slices.ContainsFunc(ns.plans, func(p *plan) bool { return p.awaitsApproval() && slices.Contains(p.csvs, change.Bundle) })
 		if sub := ns.subscriberOfChange(change, changes); sub != nil && change.Image != "" && !done {
 			u := unpacking{sub: sub, bundle: change.Bundle, image: change.Image, namespace: change.Catalog.Namespace, jobs: jobs}
 			waiting = append(waiting, u)
@@ -147,7 +157,7 @@ func (ns *namespace) unpackingsWithoutCatalog() []unpacking {
 	})
 	likely := filtered(all, func(u unpacking) bool { return len(u.jobs) > 0 })
 	if len(likely) == 0 {
-		likely = filtered(all, func(u unpacking) bool { return !ns.hasInstalled(u.sub) })
+		likely = filtered(all, func(u unpacking) bool { return !ns.hasInstalled(u.sub) && u.sub.Status.CurrentCSV == "" })
 	}
 	if len(likely) == 0 {
 		likely = all
