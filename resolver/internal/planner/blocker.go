@@ -149,7 +149,7 @@ func (s *state) blockerText(o obstacle, closed []closedWay, version int) string 
 		sentences = append(sentences, "It has no Subscription, so nothing upgrades it: subscribe to its package, or remove it")
 	case o.kind == MaxOpenShiftVersion && i < 0:
 		sentences = append(sentences, "The catalog of its Subscription was not given, so no upgrade could be looked for")
-	case o.kind != PackageMissing && i >= 0 && len(s.choices(s.members[i].feed, s.members[i].channel, version)) == 0:
+	case o.kind != PackageMissing && i >= 0 && len(s.members[i].choices(s.members[i].channel, version)) == 0:
 		sentences = append(sentences, "Its package has no other channel")
 	}
 	if version > 0 && i >= 0 && o.kind != PackageMissing {

@@ -1,16 +1,9 @@
 package planner
 
-import (
-	"regexp"
-	"slices"
-
-	"github.com/blang/semver/v4"
-
-	"github.com/opsolve/opsolve/entity"
-)
+import "slices"
 
 // A cost ranks plans. Its parts are in order of importance, and lower is better.
-type cost [parts]int32
+type cost [parts]int
 
 const (
 	switches        = iota
@@ -61,76 +54,5 @@ func together(a, b cost) cost {
 }
 
 func (ns *namespace) approvalCost(version int) cost {
-	return cost{approvals: 1, earlyApprovals: int32(ns.last() - version)}
-}
-
-// A choice is a channel that a Subscription can switch to.
-type choice struct {
-	channel string
-	cost    cost
-}
-
-type choiceKey struct {
-	feed
-	channel string
-	version int
-}
-
-// choices returns the channels to which a Subscription can switch, the best first.
-func (ns *namespace) choices(f feed, from string, version int) []choice {
-	key := choiceKey{f, from, version}
-	choices, known := ns.knownChoices[key]
-	if known {
-		return choices
-	}
-	heads, family := ns.heads(f), ns.family(from)
-	for _, channel := range ns.channels(f, version) {
-		if channel.Name == from || !hasHead(channel) {
-			continue
-		}
-		rank, _ := slices.BinarySearchFunc(heads, channel.Head.Bundle.Version, semver.Version.Compare)
-		c := cost{switches: 1, distance: int32(rank), delayedSwitches: int32(version)}
-		if ns.family(channel.Name) != family {
-			c[unlikeNames] = 1
-		}
-		if !channel.IsDefault() {
-			c[notDefault] = 1
-		}
-		choices = append(choices, choice{channel.Name, c})
-	}
-	slices.SortStableFunc(choices, func(a, b choice) int { return a.cost.compare(b.cost) })
-	ns.knownChoices[key] = choices
-	return choices
-}
-
-func hasHead(c *entity.Channel) bool { return c.Head != nil && c.Head.Bundle != nil }
-
-// heads returns the versions of a feed's channel heads on all cluster versions, ascending.
-func (ns *namespace) heads(f feed) []semver.Version {
-	heads, known := ns.knownHeads[f]
-	if known {
-		return heads
-	}
-	for version := range ns.Versions {
-		for _, channel := range ns.channels(f, version) {
-			if hasHead(channel) {
-				heads = append(heads, channel.Head.Bundle.Version)
-			}
-		}
-	}
-	semver.Sort(heads)
-	ns.knownHeads[f] = slices.CompactFunc(heads, semver.Version.EQ)
-	return ns.knownHeads[f]
-}
-
-var versionInName = regexp.MustCompile(`[0-9]+(\.([0-9]+|[xyz]\b))*`)
-
-// family returns a channel's name without its version: stable-4.16 and stable-4.17 are both "stable-#".
-func (ns *namespace) family(channel string) string {
-	family, known := ns.families[channel]
-	if !known {
-		family = versionInName.ReplaceAllLiteralString(channel, "#")
-		ns.families[channel] = family
-	}
-	return family
+	return cost{approvals: 1, earlyApprovals: ns.last() - version}
 }

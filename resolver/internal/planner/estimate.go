@@ -11,7 +11,7 @@ type goal struct {
 
 	// departures holds the releases that a feed can have when the cluster leaves
 	// each version. A feed that is absent can have any. See narrow.go.
-	departures map[feed][]releaseSet
+	departures map[*feed][]releaseSet
 	// fewestApprovals ranks a lone Subscription's plans by approvals after switches
 	// and failures, and bestChannels by its choice of channels. Both are needed,
 	// since an approval may be free when another operator needs it anyway.
@@ -75,7 +75,7 @@ type estimator struct {
 
 // A position is a state of the simpler model.
 type position struct {
-	feed
+	*feed
 	channel string
 	csv     *release
 	version int
@@ -86,7 +86,7 @@ func (e *estimator) best(at position) cost {
 	if best[switches] == 0 {
 		return best
 	}
-	for _, c := range e.choices(at.feed, at.channel, at.version) {
+	for _, c := range at.choices(at.channel, at.version) {
 		best = cheaper(best, c.cost.plus(e.stay(position{at.feed, c.channel, at.csv, at.version})))
 	}
 	return best
@@ -105,10 +105,8 @@ func (e *estimator) stay(at position) cost {
 		step = e.approvalCost(at.version)
 	}
 	if best != (cost{}) {
-		for _, entry := range successors(e.subscribed(at.feed, at.channel, at.version), at.csv) {
-			if !e.cannotRun(entry.Bundle, at.version) {
-				best = cheaper(best, step.plus(e.best(position{at.feed, at.channel, e.releaseOf(entry.Bundle), at.version})))
-			}
+		for _, next := range at.upgrades(at.channel, at.csv, at.version) {
+			best = cheaper(best, step.plus(e.best(position{at.feed, at.channel, next, at.version})))
 		}
 	}
 	e.known[at] = best
@@ -117,7 +115,7 @@ func (e *estimator) stay(at position) cost {
 
 // leave returns the best cost of the plans that do nothing more on this version.
 func (e *estimator) leave(at position) cost {
-	channels := e.subscribed(at.feed, at.channel, at.version)
+	channels := at.subscribed(at.channel, at.version)
 	if departures := e.goal.departures[at.feed]; len(channels) == 0 || e.holdsCluster(at.csv, at.version) ||
 		departures != nil && !departures[at.version][at.csv] || at.version == e.last() && !leadsOn(channels, at.csv) {
 		return impossible
@@ -125,7 +123,7 @@ func (e *estimator) leave(at position) cost {
 	if at.version++; at.version == e.goal.until {
 		return cost{}
 	}
-	if len(e.subscribed(at.feed, at.channel, at.version)) == 0 {
+	if len(at.subscribed(at.channel, at.version)) == 0 {
 		return cost{failures: 1}.plus(e.best(at))
 	}
 	return e.best(at)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/blang/semver/v4"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
 	"github.com/opsolve/opsolve/entity"
@@ -28,13 +27,12 @@ type namespace struct {
 
 	installed map[string]*release // at the start, by name
 
-	// These cache the results of the methods releaseOf, providersOf, choices, heads and family.
-	releases     map[string][]*release
-	ofBundle     map[*entity.Bundle]*release
-	providers    map[string][]provider
-	knownChoices map[choiceKey][]choice
-	knownHeads   map[feed][]semver.Version
-	families     map[string]string
+	// These cache the results of the methods releaseOf, providersOf, feedOf and family.
+	releases  map[string][]*release
+	ofBundle  map[*entity.Bundle]*release
+	providers map[string][]provider
+	feeds     map[feedKey]*feed
+	families  map[string]string
 }
 
 func (p *Planner) read(request resolver.Request) (*namespace, error) {
@@ -43,17 +41,16 @@ func (p *Planner) read(request resolver.Request) (*namespace, error) {
 		return nil, &resolver.RequestError{Object: "request", Reason: "it holds a nil object"}
 	}
 	ns := &namespace{
-		Planner:      p,
-		request:      resolver.Request{Namespace: request.Namespace, OperatorGroups: request.OperatorGroups},
-		visibility:   olmrules.Visibility{Namespace: request.Namespace, Global: p.Resolver.GlobalNamespaces()},
-		held:         map[string]string{},
-		installed:    map[string]*release{},
-		releases:     map[string][]*release{},
-		ofBundle:     map[*entity.Bundle]*release{},
-		providers:    map[string][]provider{},
-		knownChoices: map[choiceKey][]choice{},
-		knownHeads:   map[feed][]semver.Version{},
-		families:     map[string]string{},
+		Planner:    p,
+		request:    resolver.Request{Namespace: request.Namespace, OperatorGroups: request.OperatorGroups},
+		visibility: olmrules.Visibility{Namespace: request.Namespace, Global: p.Resolver.GlobalNamespaces()},
+		held:       map[string]string{},
+		installed:  map[string]*release{},
+		releases:   map[string][]*release{},
+		ofBundle:   map[*entity.Bundle]*release{},
+		providers:  map[string][]provider{},
+		feeds:      map[feedKey]*feed{},
+		families:   map[string]string{},
 	}
 	ns.visibility.ExcludesGlobal = slices.ContainsFunc(request.OperatorGroups, olmrules.ExcludesGlobal)
 	for _, source := range request.CatalogSources {
@@ -145,34 +142,4 @@ func (ns *namespace) catalogs() []*entity.Catalog {
 		}
 	}
 	return catalogs
-}
-
-// A feed is the package that a Subscription follows, in one catalog.
-type feed struct {
-	catalog entity.CatalogKey
-	pkg     string
-}
-
-// channels returns all channels of a feed on a version, the default first.
-func (ns *namespace) channels(f feed, version int) []*entity.Channel {
-	source, found := ns.Versions[version].Catalogs.Lookup(f.catalog)
-	if !found || !ns.visibility.Sees(f.catalog.Namespace) {
-		return nil
-	}
-	if pkg := source.Catalog.Package(f.pkg); pkg != nil {
-		return pkg.Channels
-	}
-	return nil
-}
-
-// subscribed returns the channels that a Subscription reads: the named one, or all if it names none.
-func (ns *namespace) subscribed(f feed, channel string, version int) []*entity.Channel {
-	channels := ns.channels(f, version)
-	if channel == "" {
-		return channels
-	}
-	if i := slices.IndexFunc(channels, func(c *entity.Channel) bool { return c.Name == channel }); i >= 0 {
-		return channels[i : i+1]
-	}
-	return nil
 }

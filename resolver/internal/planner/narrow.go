@@ -17,7 +17,7 @@ type releaseSet map[*release]bool
 // next version, and that it requires lib 2.0. Then lib 1.0 is dropped from lib's
 // set, and the estimate counts the switch that lib needs. Without that, a search
 // for ten such switches would first try every smaller set of switches.
-func (s *state) narrow(until int) map[feed][]releaseSet {
+func (s *state) narrow(until int) map[*feed][]releaseSet {
 	var all []*timeline
 	for _, m := range s.members {
 		if slices.ContainsFunc(all, func(t *timeline) bool { return t.pkg == m.pkg }) {
@@ -28,7 +28,7 @@ func (s *state) narrow(until int) map[feed][]releaseSet {
 	if len(all) < 2 {
 		return nil
 	}
-	departures := map[feed][]releaseSet{}
+	departures := map[*feed][]releaseSet{}
 	for _, t := range all {
 		t.fill(until)
 		departures[t.feed] = t.sets
@@ -84,7 +84,7 @@ func (t *timeline) fill(until int) {
 			maps.Copy(set, reach[r])
 		}
 		maps.DeleteFunc(set, func(r *release, _ bool) bool {
-			return t.holdsCluster(r, version) || version == t.last() && !leadsOn(t.channels(t.feed, version), r) || !t.readDemands(r)
+			return t.holdsCluster(r, version) || version == t.last() && !leadsOn(t.channels[version], r) || !t.readDemands(r)
 		})
 		t.reach, t.sets, arrivals = append(t.reach, reach), append(t.sets, set), set
 	}
@@ -93,8 +93,8 @@ func (t *timeline) fill(until int) {
 func (t *timeline) reachable(from *release, version int) releaseSet {
 	reached := releaseSet{from: true}
 	for queue := []*release{from}; len(queue) > 0; queue = queue[1:] {
-		for _, e := range successors(t.channels(t.feed, version), queue[0]) {
-			if r := t.releaseOf(e.Bundle); !reached[r] && !t.cannotRun(e.Bundle, version) {
+		for _, r := range t.upgrades("", queue[0], version) {
+			if !reached[r] {
 				reached[r], queue = true, append(queue, r)
 			}
 		}

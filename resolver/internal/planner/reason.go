@@ -15,10 +15,10 @@ const mostNamed = 6
 func (ns *namespace) whySwitch(m member, now int) string {
 	csv := m.csv
 	for version := now; version <= ns.last(); version++ {
-		name, channels := ns.Versions[version].Name, ns.subscribed(m.feed, m.channel, version)
+		name, channels := ns.Versions[version].Name, m.subscribed(m.channel, version)
 		if len(channels) == 0 {
 			text := fmt.Sprintf("The %s catalog has no channel %s", name, m.channel)
-			if csv != nil && !leadsOn(ns.channels(m.feed, version), csv) {
+			if csv != nil && !leadsOn(m.channels[version], csv) {
 				text += ", and no upgrade from " + csv.name
 			}
 			return text + "."
@@ -68,7 +68,7 @@ func (s *state) whyChange(c resolver.Change, subscription string, version int) s
 		return "The Subscription has nothing installed yet."
 	case s.holdsCluster(m.csv, version):
 		return m.csv.name + " " + m.csv.limitText() + "."
-	case version < s.last() && !leadsOn(s.channels(m.feed, version+1), m.csv):
+	case version < s.last() && !leadsOn(m.channels[version+1], m.csv):
 		return fmt.Sprintf("The %s catalog has no upgrade from %s.", s.Versions[version+1].Name, m.csv.name)
 	case s.manual:
 		return "It is in an InstallPlan that a later step or another operator needs."

@@ -146,7 +146,7 @@ func (s *search) expand(ctx context.Context, n *node) error {
 
 	keep := s.nextDecision(n, n.group, n.member+1)
 	m := n.states[n.group].members[n.member]
-	for _, c := range slices.Backward(s.choices(m.feed, m.channel, n.version)) { // of equals, the last one pushed wins
+	for _, c := range slices.Backward(m.choices(m.channel, n.version)) { // of equals, the last one pushed wins
 		child := keep
 		child.action, child.cost, child.states = switchChannel, n.cost.plus(c.cost), slices.Clone(n.states)
 		child.states[n.group] = n.states[n.group].withChannel(n.member, c.channel)
@@ -161,7 +161,7 @@ func (s *search) nextDecision(n *node, group, member int) node {
 	child := node{version: n.version, states: n.states, group: len(n.states), parent: n, cost: n.cost}
 	for ; group < len(n.states); group, member = group+1, 0 {
 		for members := n.states[group].members; s.active(group, n.version) && member < len(members); member++ {
-			if len(s.choices(members[member].feed, members[member].channel, n.version)) > 0 {
+			if len(members[member].choices(members[member].channel, n.version)) > 0 {
 				child.group, child.member = group, member
 				return child
 			}
@@ -222,9 +222,9 @@ func (s *search) advance(ctx context.Context, n *node) error {
 }
 
 // failing counts the Subscriptions whose channel a version lacks. Any other failure to resolve counts as one.
-func (s *state) failing(ctx context.Context, version int) (count int32, err error) {
+func (s *state) failing(ctx context.Context, version int) (count int, err error) {
 	for _, m := range s.members {
-		if len(s.subscribed(m.feed, m.channel, version)) == 0 {
+		if len(m.subscribed(m.channel, version)) == 0 {
 			count++
 		}
 	}

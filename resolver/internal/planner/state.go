@@ -32,7 +32,7 @@ type state struct {
 
 // A member is a Subscription in one state.
 type member struct {
-	feed
+	*feed
 	name, channel string
 	csv           *release // nil if it has none
 	switched      bool     // the plan has set its channel
@@ -51,7 +51,7 @@ func (g *group) stateOf(objects resolver.Request, releases map[string]*release, 
 		linked[csv.Name] = false
 	}
 	for i, sub := range objects.Subscriptions {
-		s.members[i] = member{feed: feed{olmrules.SubscribedCatalog(sub), sub.Spec.Package}, name: sub.Name, channel: sub.Spec.Channel, switched: switched(sub.Name)}
+		s.members[i] = member{feed: g.feedOf(olmrules.SubscribedCatalog(sub), sub.Spec.Package), name: sub.Name, channel: sub.Spec.Channel, switched: switched(sub.Name)}
 		if csv := olmrules.LinkedCSV(&sub.Status, func(name string) bool { _, exists := linked[name]; return exists }); csv != "" {
 			s.members[i].csv, linked[csv] = releases[csv], true
 		}

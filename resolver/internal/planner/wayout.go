@@ -28,7 +28,7 @@ func (s *state) waysOut(ctx context.Context, o obstacle, all []obstacle, version
 	}
 	m := s.members[i]
 	var closed []closedWay
-	for _, c := range append([]choice{{channel: m.channel}}, s.choices(m.feed, m.channel, version)...) {
+	for _, c := range append([]choice{{channel: m.channel}}, m.choices(m.channel, version)...) {
 		way, from := &openWay{}, s
 		if c.channel != m.channel {
 			way.switches, from = []setChannel{{m.name, c.channel}}, s.withChannel(i, c.channel)
