@@ -113,7 +113,7 @@ func TestPointerSteps(t *testing.T) {
 		assert.Empty(t, lifecycle.PendingLookups(plan))
 		assert.Empty(t, w.subs["app"].Status.GetCondition(v1alpha1.SubscriptionBundleUnpackFailed).Message)
 	})
-	t.Run("a ConfigMap needs a namespace", func(t *testing.T) {
+	t.Run("a ConfigMap needs a namespace", func(*testing.T) {
 		outcome := unpackedAs(objects...)
 		outcome.ConfigMap.Name = "unpacked"
 		w, _ := planFor(outcome)
