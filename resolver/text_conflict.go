@@ -61,11 +61,11 @@ func conflictSections(conflicts []Conflict, paint style.Painter) []string {
 	var sections []string
 	for _, key := range catalogs {
 		var subscriptions []string
-		remedies := notGiven[key][0].hintText(paint)
+		var fixes []Fix
 		for _, c := range notGiven[key] {
-			subscriptions = append(subscriptions, c.Subscriptions...)
-			remedies += fixesText(c.Fixes, false, paint)
+			subscriptions, fixes = append(subscriptions, c.Subscriptions...), append(fixes, c.Fixes...)
 		}
+		remedies := notGiven[key][0].hintText(paint) + fixesText(fixes, false, paint)
 		sections = append(sections, wording.AskForNotGiven(subscriptions, key)+"\n", remedies)
 	}
 	return append(sections, others...)

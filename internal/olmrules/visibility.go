@@ -9,8 +9,8 @@ import (
 	"github.com/opsolve/opsolve/entity"
 )
 
-// ExcludeGlobalAnnotation, set to "true" on an OperatorGroup, hides the global
-// catalogs from the group's namespace.
+// ExcludeGlobalAnnotation hides the global catalogs from a namespace, if it is
+// "true" on the OperatorGroup.
 const ExcludeGlobalAnnotation = "olm.operatorframework.io/exclude-global-namespace-resolution"
 
 // GlobalNamespaces returns a copy of configured, the namespaces whose catalogs

@@ -134,16 +134,10 @@ func withDependents(clusters []*cluster) []*cluster {
 func reachable(start []*cluster, next func(*cluster) []*cluster) []*cluster {
 	var found []*cluster
 	seen := map[*cluster]bool{}
-	add := func(clusters []*cluster) {
-		for _, c := range clusters {
-			if !seen[c] {
-				seen[c], found = true, append(found, c)
-			}
+	for pending := slices.Clone(start); len(pending) > 0; pending = pending[1:] {
+		if c := pending[0]; !seen[c] {
+			seen[c], found, pending = true, append(found, c), append(pending, next(c)...)
 		}
-	}
-	add(start)
-	for i := 0; i < len(found); i++ {
-		add(next(found[i]))
 	}
 	return found
 }

@@ -65,12 +65,12 @@ func hintFor(f *constraints.Fact, all []constraints.Fact) string {
 // upgradeHint is for a CSV that is being replaced. OLM reports this conflict during every upgrade, stuck or not.
 func upgradeHint(f *constraints.Fact) string {
 	once := "; once it succeeds, OLM removes " + f.CSV
-	switch phase := v1alpha1.ClusterServiceVersionPhase(f.ReplacementPhase); {
-	case phase == v1alpha1.CSVPhaseSucceeded:
+	phase := v1alpha1.ClusterServiceVersionPhase(f.ReplacementPhase)
+	if phase == v1alpha1.CSVPhaseSucceeded {
 		return "wait for OLM to remove " + f.CSV + "; if it stays, run opsolve diagnose"
-	case phase == v1alpha1.CSVPhaseFailed || phase == v1alpha1.CSVPhasePending:
-		return "run opsolve diagnose to find what holds up " + f.ReplacedBy + ", and remove that cause" + once
-	default:
-		return "wait for " + f.ReplacedBy + ", and run opsolve diagnose if it makes no progress" + once
 	}
+	if phase == v1alpha1.CSVPhaseFailed || phase == v1alpha1.CSVPhasePending {
+		return "run opsolve diagnose to find what holds up " + f.ReplacedBy + ", and remove that cause" + once
+	}
+	return "wait for " + f.ReplacedBy + ", and run opsolve diagnose if it makes no progress" + once
 }
