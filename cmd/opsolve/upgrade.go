@@ -38,7 +38,7 @@ reached its limit without an answer.`,
 		if err != nil {
 			return err
 		}
-		plan, _, err := j.planUpgrade(ctx, flags, objects)
+		plan, err := j.planUpgrade(ctx, flags, objects)
 		if err != nil {
 			return err
 		}
@@ -97,27 +97,21 @@ func (f *upgradeFlags) versions(current string) ([]string, error) {
 	return versions, err
 }
 
-// planUpgrade loads the catalogs of each version, and returns them with the plan.
-func (j *job) planUpgrade(ctx context.Context, flags upgradeFlags, objects *manifest.Objects) (*upgrade.Plan, []versionCatalogs, error) {
-	var current string
-	if v := objects.ClusterVersion; v != nil {
-		if current = v.Current; current != "" && v.Desired != "" && v.Desired != current {
-			j.complain("warning: the cluster is in the middle of an upgrade from " + current + " to " + v.Desired + ": plan again when that has ended")
+// planUpgrade returns the plan for the selected namespaces.
+func (j *job) planUpgrade(ctx context.Context, flags upgradeFlags, objects *manifest.Objects) (*upgrade.Plan, error) {
+	requests := j.operatorNamespaces(objects)
+	var subscribing []string
+	for _, request := range requests {
+		if len(request.Subscriptions) > 0 {
+			subscribing = append(subscribing, request.Namespace)
 		}
 	}
-	versions, err := flags.versions(current)
+	catalogs, err := j.loadUpgrade(ctx, flags, objects, subscribing)
 	if err != nil {
-		return nil, nil, err
-	}
-	if current == "" {
-		current = versions[0]
-	}
-	cluster := upgrade.Cluster{From: versions[0], To: flags.to, Namespaces: j.operatorNamespaces(objects)}
-	catalogs, err := j.loadVersions(ctx, objects, cluster.Namespaces, current, versions)
-	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 
+	cluster := upgrade.Cluster{From: catalogs[0].version, To: flags.to, Namespaces: requests}
 	options := upgrade.Options{GlobalNamespaces: j.globalNamespaces(), SearchLimit: flags.searchLimit}
 	plan, err := j.planWithDetails(ctx, cluster, options, catalogs)
 	switch {
@@ -127,7 +121,7 @@ func (j *job) planUpgrade(ctx context.Context, flags upgradeFlags, objects *mani
 	case j.namespace != "":
 		j.complain("warning: only namespace " + j.namespace + " was checked: an operator elsewhere can still block the upgrade")
 	}
-	return plan, catalogs, err
+	return plan, err
 }
 
 // operatorNamespaces returns a request for each selected namespace that has a Subscription or a CSV.

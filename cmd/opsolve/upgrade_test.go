@@ -1,7 +1,6 @@
 package main
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -56,7 +55,7 @@ func TestUpgrade(t *testing.T) {
 }
 
 func TestUpgradeFormats(t *testing.T) {
-	for _, format := range strings.Fields("json markdown dot") {
+	for _, format := range []string{outputJSON, outputMarkdown, outputDOT} {
 		t.Run(format, func(t *testing.T) {
 			got := opsolve(t, openShiftCluster+"--to 4.21 -o "+format+openShiftCatalog, "")
 			assert.Equal(t, exitProblems, got.status)

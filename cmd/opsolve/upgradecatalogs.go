@@ -14,7 +14,6 @@ import (
 	"github.com/opsolve/opsolve/cache"
 	"github.com/opsolve/opsolve/cache/location"
 	"github.com/opsolve/opsolve/entity"
-	"github.com/opsolve/opsolve/resolver"
 	"github.com/opsolve/opsolve/resolver/manifest"
 	"github.com/opsolve/opsolve/resolver/upgrade"
 )
@@ -26,16 +25,23 @@ type versionCatalogs struct {
 	locations location.Map // of those that have one
 }
 
-// loadVersions loads the catalogs of each version, for a cluster that is on current.
+// loadUpgrade loads, for each version of an upgrade, the global catalogs and those of namespaces.
 // A catalog that was not given is left out, and one that cannot be read is an error.
-func (j *job) loadVersions(ctx context.Context, objects *manifest.Objects, requests []resolver.Request, current string, versions []string) ([]versionCatalogs, error) {
-	namespaces := slices.Clone(j.globalNamespaces())
-	for _, request := range requests {
-		if len(request.Subscriptions) > 0 {
-			namespaces = append(namespaces, request.Namespace)
+func (j *job) loadUpgrade(ctx context.Context, flags upgradeFlags, objects *manifest.Objects, namespaces []string) ([]versionCatalogs, error) {
+	var current string
+	if v := objects.ClusterVersion; v != nil {
+		if current = v.Current; current != "" && v.Desired != "" && v.Desired != current {
+			j.complain("warning: the cluster is in the middle of an upgrade from " + current + " to " + v.Desired + ": plan again when that has ended")
 		}
 	}
-	shared := j.catalogInput(objects, namespaces)
+	versions, err := flags.versions(current)
+	if err != nil {
+		return nil, err
+	}
+	if current == "" {
+		current = versions[0]
+	}
+	shared := j.catalogInput(objects, slices.Concat(j.globalNamespaces(), namespaces))
 	locations, err := j.locationsByVersion(&shared, current, versions)
 	if err != nil {
 		return nil, err
