@@ -96,7 +96,7 @@ func TestFixesMakeOLMResolveAgain(t *testing.T) {
 		edits, wakes string
 	}{
 		"no plan":              {given: lostChannel, edits: "SetChannel oak stable"},
-		"a plan that is ready": {given: lostChannel, adjust: waitsFor("oak.v0.9.0"), edits: "SetChannel oak stable, ResetStatus oak"},
+		"a plan that is ready": {given: lostChannel, adjust: waitsFor("oak.v0.9.0"), edits: "ResetStatus oak, SetChannel oak stable"},
 		"a plan that is done": {
 			given: lostChannel + " installed=1.0.0\ncsv oak 1.0.0", adjust: waitsFor("oak.v1.0.0"), edits: "SetChannel oak stable",
 		},
@@ -106,11 +106,11 @@ func TestFixesMakeOLMResolveAgain(t *testing.T) {
 				waitsFor("oak.v0.9.0")(s)
 				s.Annotations = map[string]string{"olm.generated-by": "install-1"}
 			},
-			edits: "SetChannel oak stable, RemoveAnnotation oak olm.generated-by, ResetStatus oak",
+			edits: "RemoveAnnotation oak olm.generated-by, ResetStatus oak, SetChannel oak stable",
 		},
 		"a reinstall": {
 			given:  threeOaks + "csv oak 0.1.0 requires=Bark\nsubscription oak installed=0.1.0",
-			adjust: waitsFor("oak.v0.1.0"), edits: "DeleteCSV oak.v0.1.0, ResetStatus oak",
+			adjust: waitsFor("oak.v0.1.0"), edits: "ResetStatus oak, DeleteCSV oak.v0.1.0", wakes: " oak --overwrite ",
 		},
 		"a deletion":            {given: threeOaks + "subscription elm\nsubscription oak", edits: "DeleteSubscription elm", wakes: " oak --overwrite "},
 		"the last Subscription": {given: threeOaks + "subscription elm", edits: "DeleteSubscription elm"},
@@ -125,7 +125,7 @@ func TestFixesMakeOLMResolveAgain(t *testing.T) {
 			assert.Equal(t, tc.wakes == "", fix.Wake == "", fix.Wake)
 			assert.Contains(t, fix.Wake, tc.wakes)
 			if strings.Contains(tc.edits, "ResetStatus") {
-				assertInOrder(t, fix.Edits[len(fix.Edits)-1].Command, `"currentCSV":null`, `"installPlanRef":null`, `"installplan":null`)
+				assertInOrder(t, fix.Edits[len(fix.Edits)-2].Command, `"currentCSV":null`, `"installPlanRef":null`, `"installplan":null`)
 				edited := simulate.Edits(f.Request, fix.Edits...).Subscriptions[0]
 				assert.Nil(t, edited.Status.InstallPlanRef)
 				assert.Empty(t, edited.Annotations)
@@ -187,6 +187,9 @@ func TestACatalogThatWasNotGivenIsReportedOnce(t *testing.T) {
 func TestAHintComesBeforeAnyDeletion(t *testing.T) {
 	text := resolve(t, resolvertest.New(t, threeOaks+"subscription oak source=olm/gone")).Text(false)
 	assertInOrder(t, text, "Fix: point Subscription oak", "Hint: create the CatalogSource", "Or:  give up on oak")
+
+	text = resolve(t, resolvertest.New(t, threeOaks+"subscription stable")).Text(false)
+	assertInOrder(t, text, "Hint: correct the Subscription's spec.name", "Or:  give up on stable")
 }
 
 func TestWarningsAboutInstalledCSVs(t *testing.T) {

@@ -159,7 +159,7 @@ const (
 	DeleteCSV          EditKind = "DeleteCSV"
 )
 
-// These kinds follow the others in a fix. They change no resolution, but without
+// These kinds come before the others in a fix. They change no resolution, but without
 // them OLM would keep waiting for an old InstallPlan, and never resolve again.
 const (
 	RemoveAnnotation EditKind = "RemoveAnnotation" // remove the annotation whose key is Value

@@ -26,7 +26,9 @@ func describe(given, before state.Namespace, d draft, fixes []testedFix) Conflic
 		advice.Resets = statusResets(before, edits, state.Involved(d.facts), tested.after)
 
 		fix := Fix{Message: advice.String()}
-		for _, e := range append(edits, advice.Resets...) {
+		// Resets come first, while the conflict still stops OLM. Later, OLM may already
+		// have made a new plan, and a reset would leave that plan's CSV unlinked.
+		for _, e := range slices.Concat(advice.Resets, edits) {
 			fix.Steps = append(fix.Steps, Step{e, command(before, e)})
 		}
 		c.Fixes = append(c.Fixes, fix)

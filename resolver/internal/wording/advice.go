@@ -13,9 +13,9 @@ import (
 
 // Advice is a fix to put into words. Its edits are made in the order of the fields.
 type Advice struct {
+	Resets      []state.Edit // edits that only make OLM act
 	Preparation []state.Edit // edits without which the conflict would be another
 	Edits       []state.Edit // at least one
-	Resets      []state.Edit // edits that only make OLM act
 
 	Before state.Namespace // just before Edits
 	After  state.Attempt   // on the end state; without a solution, nothing is promised
@@ -40,7 +40,7 @@ func (a Advice) String() string {
 		}
 	}
 	if len(reset) > 0 {
-		text += ". Also reset the status of " + Subscriptions(reset) + ", or OLM keeps waiting for the old InstallPlan"
+		text += ". First reset the status of " + Subscriptions(reset) + ", or OLM keeps waiting for the old InstallPlan"
 	}
 	for _, facts := range a.AlsoEnds {
 		text += ". This also ends another conflict: " + Summary(facts)
@@ -110,14 +110,26 @@ func (a Advice) deletedCSVs() []string {
 	return names
 }
 
-// affectedSubscriptions returns those that the fix edits, or whose CSV it deletes.
+// affectedSubscriptions returns those that the fix edits, and those whose CSV it
+// deletes, whether that CSV is linked or a leftover of the same package.
 func (a Advice) affectedSubscriptions(links state.Links) []string {
 	var names []string
 	for _, e := range a.Edits {
 		if !e.IsDeletion() {
 			names = append(names, e.Name)
-		} else if i := links.Linker(e.Name); e.Kind == state.DeleteCSV && i >= 0 {
-			names = append(names, a.Before.Subscriptions[i].Name)
+		}
+	}
+	for _, name := range a.deletedCSVs() {
+		at := a.Before.CSVIndex(name)
+		if at < 0 {
+			continue
+		}
+		csv := &links.CSVs[at]
+		for i := range a.Before.Subscriptions {
+			s, linked := &a.Before.Subscriptions[i], links.Linked[i]
+			if linked == csv || linked == nil && csv.Unlinked && s.Package != "" && s.Package == csv.Bundle.Package {
+				names = append(names, s.Name)
+			}
 		}
 	}
 	slices.Sort(names)

@@ -47,6 +47,9 @@ func hintFor(f *constraints.Fact, all []constraints.Fact) string {
 		if len(f.Available) > 0 && len(f.Elsewhere) == 0 {
 			return "correct the Subscription's spec.name"
 		}
+		if len(f.Elsewhere) == 0 {
+			return "correct the Subscription's spec.name, which must be the name of a package, or use a catalog that has package " + f.Package
+		}
 	case constraints.ChannelOffersNothing, constraints.InvalidBundle:
 		return "ask the catalog's author to correct package " + f.Package
 	case constraints.Pinned, constraints.Denied:
