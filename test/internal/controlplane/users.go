@@ -3,6 +3,7 @@ package controlplane
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -18,13 +19,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
-// Shell runs a command line in which kubectl, the only program on the path, is
-// an administrator of this control plane. An error has the command's output.
+// Shell runs a command line in which kubectl is an administrator of this control
+// plane. An error has the command's output.
 func (p *Plane) Shell(ctx context.Context, line string) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	command := exec.CommandContext(ctx, "sh", "-c", line)
-	command.Env = []string{"PATH=" + p.assets, "KUBECONFIG=" + p.Kubeconfig, "HOME=" + p.home}
+	command.Env = []string{"PATH=" + p.assets + string(os.PathListSeparator) + os.Getenv("PATH"), "KUBECONFIG=" + p.Kubeconfig, "HOME=" + p.home}
 	command.WaitDelay = time.Second
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", line, err, output)

@@ -114,7 +114,7 @@ func (o *OLM) stopProcess() error {
 
 // logTail returns the last lines of OLM's log that contain part.
 func (o *OLM) logTail(part string) string {
-	const length = 40
+	const length = 15
 	text, err := os.ReadFile(o.log)
 	if err != nil {
 		return err.Error()
