@@ -71,17 +71,17 @@ func (p parser) bundle(spec BundleSpec) *Bundle {
 	for _, defect := range spec.Defects {
 		b.addDefect(cmp.Or(defect.Kind, BadProperty), "%s", defect.Message)
 	}
-	var t tolerated
+	var tolerated toleratedDefects
 	for _, property := range spec.Properties {
-		t = t[:0]
-		if err := b.addProperty(property, p, &t); err != nil {
+		tolerated = tolerated[:0]
+		if err := b.addProperty(property, p, &tolerated); err != nil {
 			kind := BadProperty
 			if _, ok := errors.AsType[*rangeError](err); ok {
 				kind = BadRange
 			}
 			b.addDefect(kind, "property %s: %v", property.Type, err)
-		} else if len(t) > 0 {
-			b.addTolerated(BadProperty, "property %s: %s", property.Type, strings.Join(distinct(t), "; "))
+		} else if len(tolerated) > 0 {
+			b.addTolerated(BadProperty, "property %s: %s", property.Type, strings.Join(distinct(tolerated), "; "))
 		}
 	}
 	if n := countOfType(spec.Properties, PropertyPackage); spec.Package != "" && n != 1 {
@@ -93,7 +93,7 @@ func (p parser) bundle(spec BundleSpec) *Bundle {
 	return b
 }
 
-func (b *Bundle) addProperty(property Property, p parser, t *tolerated) error {
+func (b *Bundle) addProperty(property Property, p parser, tolerated *toleratedDefects) error {
 	switch property.Type {
 	case PropertyMetadata:
 		b.metadata = property.Value
@@ -106,21 +106,21 @@ func (b *Bundle) addProperty(property Property, p parser, t *tolerated) error {
 
 	switch property.Type {
 	case PropertyPackage:
-		return b.setPackage(property.Value, t)
+		return b.setPackage(property.Value, tolerated)
 	case PropertyAPI:
-		api, err := p.api(property.Value, t)
+		api, err := p.api(property.Value, tolerated)
 		if err != nil {
 			return err
 		}
 		b.Provides = append(b.Provides, api)
 	case PropertyLabel:
-		label, err := parseLabel(property.Value, t)
+		label, err := parseLabel(property.Value, tolerated)
 		if err != nil {
 			return err
 		}
 		b.Labels = append(b.Labels, label)
 	case PropertyRequiredAPI, PropertyRequiredPackage, PropertyRequiredLabel, PropertyConstraint:
-		r, err := p.requirement(property, t)
+		r, err := p.requirement(property, tolerated)
 		if err != nil {
 			return err
 		}
@@ -137,8 +137,8 @@ func (b *Bundle) addProperty(property Property, p parser, t *tolerated) error {
 }
 
 // setPackage reads the value of an olm.package property.
-func (b *Bundle) setPackage(value []byte, t *tolerated) error {
-	name, version, err := parsePackage(value, t)
+func (b *Bundle) setPackage(value []byte, tolerated *toleratedDefects) error {
+	name, version, err := parsePackage(value, tolerated)
 	b.Package, b.Version = cmp.Or(b.Package, name), version
 	if err != nil {
 		return err
@@ -157,6 +157,7 @@ func (b *Bundle) hasVersionIn(r Range) bool {
 	return r.Contains(b.Version) || b.propertyVersion != nil && r.Contains(*b.propertyVersion)
 }
 
+// addTolerated records a defect that OLM accepts, which does not rule the bundle out.
 func (b *Bundle) addTolerated(kind DefectKind, format string, args ...any) {
 	b.Tolerated = append(b.Tolerated, Defect{Kind: kind, Bundle: b.Name, Message: fmt.Sprintf(format, args...)})
 }

@@ -74,6 +74,7 @@ func groupByPackage(spec CatalogSpec) map[string]*declarations {
 	return all
 }
 
+// index adds e to the catalog's entries, and to its indexes by API and by label.
 func (c *Catalog) index(e *Entry) {
 	c.entries = append(c.entries, e)
 	for _, api := range e.Bundle.Provides {

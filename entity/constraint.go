@@ -62,18 +62,18 @@ func newConstraintValue(r *Requirement) constraintValue {
 	return c
 }
 
-func parseConstraint(value []byte, t *tolerated) (*Requirement, error) {
+func parseConstraint(value []byte, tolerated *toleratedDefects) (*Requirement, error) {
 	if len(value) > maxConstraintSize {
 		return nil, fmt.Errorf("it is larger than the limit of %d bytes", maxConstraintSize)
 	}
 	var c constraintValue
-	if err := decodeValue(value, &c, t, json.RejectUnknownMembers(true)); err != nil {
+	if err := decodeValue(value, &c, tolerated, json.RejectUnknownMembers(true)); err != nil {
 		return nil, err
 	}
-	return c.requirement(1, t)
+	return c.requirement(1, tolerated)
 }
 
-func (c constraintValue) requirement(depth int, t *tolerated) (r *Requirement, err error) {
+func (c constraintValue) requirement(depth int, tolerated *toleratedDefects) (r *Requirement, err error) {
 	if depth > maxConstraintDepth {
 		return nil, fmt.Errorf("it nests deeper than the limit of %d levels", maxConstraintDepth)
 	}
@@ -85,20 +85,20 @@ func (c constraintValue) requirement(depth int, t *tolerated) (r *Requirement, e
 	}
 	const exactlyOne = "a constraint needs exactly one of gvk, package, all, any, not and cel, and this has %d"
 	if kinds > 1 {
-		t.add(exactlyOne+"; only the first in that order counts", kinds)
+		tolerated.add(exactlyOne+"; only the first in that order counts", kinds)
 	}
 	switch {
 	case c.API != nil:
-		checkKind(*c.API, t)
+		checkKind(*c.API, tolerated)
 		r = &Requirement{Kind: RequireAPI, API: *c.API}
 	case c.Package != nil:
-		r, err = c.Package.requirement(t)
+		r, err = c.Package.requirement(tolerated)
 	case c.All != nil:
-		r, err = c.All.requirement(RequireAll, depth, t)
+		r, err = c.All.requirement(RequireAll, depth, tolerated)
 	case c.Any != nil:
-		r, err = c.Any.requirement(RequireAny, depth, t)
+		r, err = c.Any.requirement(RequireAny, depth, tolerated)
 	case c.Not != nil:
-		r, err = c.Not.requirement(RequireNone, depth, t)
+		r, err = c.Not.requirement(RequireNone, depth, tolerated)
 	case c.CEL != nil:
 		r, err = c.CEL.requirement()
 	default:
@@ -111,13 +111,13 @@ func (c constraintValue) requirement(depth int, t *tolerated) (r *Requirement, e
 	return r, nil
 }
 
-func (c compoundValue) requirement(kind RequirementKind, depth int, t *tolerated) (*Requirement, error) {
+func (c compoundValue) requirement(kind RequirementKind, depth int, tolerated *toleratedDefects) (*Requirement, error) {
 	if len(c.Constraints) == 0 {
-		t.add("a compound constraint has no parts")
+		tolerated.add("a compound constraint has no parts")
 	}
 	r := &Requirement{Kind: kind}
 	for _, inner := range c.Constraints {
-		part, err := inner.requirement(depth+1, t)
+		part, err := inner.requirement(depth+1, tolerated)
 		if err != nil {
 			return nil, err
 		}
@@ -126,9 +126,9 @@ func (c compoundValue) requirement(kind RequirementKind, depth int, t *tolerated
 	return r, nil
 }
 
-func (p packageRangeValue) requirement(t *tolerated) (*Requirement, error) {
+func (p packageRangeValue) requirement(tolerated *toleratedDefects) (*Requirement, error) {
 	if p.Name == "" {
-		t.add("it has no packageName")
+		tolerated.add("it has no packageName")
 	}
 	versions, err := ParseRange(p.Range)
 	if err != nil {

@@ -13,6 +13,7 @@ type digest [sha256.Size]byte
 // The first call on a catalog reads all of it; later calls reuse its hash.
 func (c *Catalog) Equal(other *Catalog) bool { return c == other || c.sum() == other.sum() }
 
+// sum returns a hash of the catalog's content, which it computes once.
 func (c *Catalog) sum() digest {
 	c.digestOnce.Do(func() {
 		hash := sha256.New()

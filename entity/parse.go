@@ -22,89 +22,98 @@ func newParser() parser {
 	return parser{apis: map[string]API{}, requirements: map[[2]string]*Requirement{}}
 }
 
-// tolerated collects what is malformed in one property value although OLM
-// accepts it, such as an API with no kind. What OLM rejects is an error instead.
-type tolerated []string
+// toleratedDefects collects the defects of one property value that OLM accepts, such
+// as an API with no kind. They end up in [Bundle.Tolerated]. A defect that OLM
+// rejects is returned as an error instead.
+type toleratedDefects []string
 
-func (t *tolerated) add(format string, args ...any) { *t = append(*t, fmt.Sprintf(format, args...)) }
+func (t *toleratedDefects) add(format string, args ...any) {
+	*t = append(*t, fmt.Sprintf(format, args...))
+}
 
-func (p parser) api(value []byte, t *tolerated) (API, error) {
+// api is parseAPI with a cache. A value with a tolerated defect is not cached, so
+// that each bundle with that value records the defect.
+func (p parser) api(value []byte, tolerated *toleratedDefects) (API, error) {
 	if api, ok := p.apis[string(value)]; ok {
 		return api, nil
 	}
-	api, err := parseAPI(value, t)
-	if err == nil && len(*t) == 0 && p.apis != nil {
+	api, err := parseAPI(value, tolerated)
+	if err == nil && len(*tolerated) == 0 && p.apis != nil {
 		p.apis[string(value)] = api
 	}
 	return api, err
 }
 
-func (p parser) requirement(property Property, t *tolerated) (*Requirement, error) {
+// requirement is parseRequirement with a cache, like [parser.api]. It also stores the requirement's text.
+func (p parser) requirement(property Property, tolerated *toleratedDefects) (*Requirement, error) {
 	key := [2]string{property.Type, string(property.Value)}
 	if r, ok := p.requirements[key]; ok {
 		return r, nil
 	}
-	r, err := parseRequirement(property, t)
+	r, err := parseRequirement(property, tolerated)
 	if err != nil {
 		return nil, err
 	}
 	r.text = r.String()
-	if len(*t) == 0 && p.requirements != nil {
+	if len(*tolerated) == 0 && p.requirements != nil {
 		p.requirements[key] = r
 	}
 	return r, nil
 }
 
-func parseRequirement(property Property, t *tolerated) (*Requirement, error) {
+// parseRequirement parses a property that requires an API, a package or a label,
+// or an olm.constraint. It adds the defects that OLM accepts to tolerated.
+func parseRequirement(property Property, tolerated *toleratedDefects) (*Requirement, error) {
 	switch property.Type {
 	case PropertyRequiredAPI:
-		api, err := parseAPI(property.Value, t)
+		api, err := parseAPI(property.Value, tolerated)
 		return &Requirement{Kind: RequireAPI, API: api}, err
 	case PropertyRequiredPackage:
 		var required packageRangeValue
-		if err := decodeValue(property.Value, &required, t); err != nil {
+		if err := decodeValue(property.Value, &required, tolerated); err != nil {
 			return nil, err
 		}
-		return required.requirement(t)
+		return required.requirement(tolerated)
 	case PropertyRequiredLabel:
-		label, err := parseLabel(property.Value, t)
+		label, err := parseLabel(property.Value, tolerated)
 		return &Requirement{Kind: RequireLabel, Label: label}, err
 	case PropertyConstraint:
-		return parseConstraint(property.Value, t)
+		return parseConstraint(property.Value, tolerated)
 	}
 	return nil, errors.New("it is not a requirement")
 }
 
-func parseAPI(value []byte, t *tolerated) (API, error) {
+func parseAPI(value []byte, tolerated *toleratedDefects) (API, error) {
 	var api API
-	if err := decodeValue(value, &api, t); err != nil {
+	if err := decodeValue(value, &api, tolerated); err != nil {
 		return API{}, err
 	}
-	checkKind(api, t)
+	checkKind(api, tolerated)
 	return api, nil
 }
 
-func checkKind(api API, t *tolerated) {
+func checkKind(api API, tolerated *toleratedDefects) {
 	if api.Kind == "" {
-		t.add("it has no kind")
+		tolerated.add("it has no kind")
 	}
 }
 
-func parseLabel(value []byte, t *tolerated) (string, error) {
+func parseLabel(value []byte, tolerated *toleratedDefects) (string, error) {
 	var v labelValue
-	if err := decodeValue(value, &v, t); err != nil {
+	if err := decodeValue(value, &v, tolerated); err != nil {
 		return "", err
 	}
 	if v.Label == "" {
-		t.add("it has no label")
+		tolerated.add("it has no label")
 	}
 	return v.Label, nil
 }
 
-// parsePackage returns the name even when the version does not parse.
-func parsePackage(value []byte, t *tolerated) (string, semver.Version, error) {
+// parsePackage returns the name and version in an olm.package property. It returns
+// the name even when the version does not parse.
+func parsePackage(value []byte, tolerated *toleratedDefects) (string, semver.Version, error) {
 	var v packageValue
-	if err := decodeValue(value, &v, t); err != nil {
+	if err := decodeValue(value, &v, tolerated); err != nil {
 		return "", semver.Version{}, err
 	}
 	version, err := semver.Parse(v.Version)
@@ -118,16 +127,18 @@ func parsePackage(value []byte, t *tolerated) (string, semver.Version, error) {
 var foldNames = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true))
 
 // decodeValue decodes a property's value. If a field is given twice the last one wins, as in OLM.
-func decodeValue[T any](value []byte, into *T, t *tolerated, options ...json.Options) error {
+func decodeValue[T any](value []byte, into *T, tolerated *toleratedDefects, options ...json.Options) error {
 	err := json.Unmarshal(value, into, append(options, foldNames)...)
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
-		t.add("field %.100q is given twice, and the last one counts", syntax.JSONPointer.LastToken())
+		tolerated.add("field %.100q is given twice, and the last one counts", syntax.JSONPointer.LastToken())
 		*into = *new(T)
 		return decode(value, into, append(options, jsontext.AllowDuplicateNames(true))...)
 	}
 	return decodeError(value, err)
 }
 
+// decode decodes JSON, and matches field names as OLM does. Unlike decodeValue, it
+// fails on a field that is given twice, unless options allow that.
 func decode[T any](value []byte, into *T, options ...json.Options) error {
 	return decodeError(value, json.Unmarshal(value, into, append(options, foldNames)...))
 }

@@ -57,6 +57,9 @@ func ParseMinKubeVersion(text string) (semver.Version, error) {
 	return version, nil
 }
 
+// readMetadata sets the install modes and the minimum Kubernetes version in
+// b.platform. A version that OLM rejects but whose meaning is clear, such as
+// "1.29", sets both MinKube and MinKubeDefect, and is not an error.
 func (b *Bundle) readMetadata() error {
 	m, err := b.findMetadata()
 	if err != nil {
@@ -114,6 +117,8 @@ func decodeMetadata(origin string, value []byte) (metadataValue, error) {
 	return m, nil
 }
 
+// readMaxOpenShift sets MaxOpenShift and MaxOpenShiftDefect in b.platform, from the
+// last olm.maxOpenShiftVersion property. It fails only if that is not a version.
 func (b *Bundle) readMaxOpenShift() error {
 	var values []string
 	for _, property := range b.Properties {
