@@ -1,0 +1,147 @@
+package realolm
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/opsolve/opsolve/resolver/upgrade"
+	"github.com/opsolve/opsolve/test/internal/olmtest"
+)
+
+// runbookCatalogs returns the bundles that are installed at the start, and the catalog of each version.
+//
+// net must leave its channel on 4.18, the last version with an upgrade from 1.0.0.
+// Under Manual approval, an InstallPlan for net 1.1.0 then waits beside the right one.
+// app and lib must switch together on 4.19, which brings in the dependency tool.
+func runbookCatalogs() (installed []olmtest.Bundle, catalogs map[string][]olmtest.Bundle) {
+	release := func(pkg, version, channel, skipRange string) olmtest.Bundle {
+		return olmtest.Bundle{Package: pkg, Version: version, Channels: []string{channel}, SkipRange: skipRange}
+	}
+	net1, net11 := release("net", "1.0.0", "v1", ""), release("net", "1.1.0", "v1", "")
+	net2, net21, net22 := release("net", "2.0.0", "stable", "<2.0.0"), release("net", "2.1.0", "stable", ""), release("net", "2.2.0", "stable", "")
+	lib1, lib2 := release("lib", "1.0.0", "v1", ""), release("lib", "2.0.0", "v2", "<2.0.0")
+	app1, app2, app21 := release("app", "1.0.0", "v1", ""), release("app", "2.0.0", "v2", "<2.0.0"), release("app", "2.1.0", "v2", "")
+	app1.Requires, app1.Properties = map[string]string{"lib": "1.x"}, map[string]string{"olm.maxOpenShiftVersion": "4.19"}
+	app2.Requires = map[string]string{"lib": "2.x", "tool": ">=1.0.0"}
+	app21.Requires = app2.Requires
+	tool := release("tool", "1.0.0", "stable", "")
+	return []olmtest.Bundle{lib1, app1, net1}, map[string][]olmtest.Bundle{
+		"4.18": {net1, net11, net2, net21, app1, lib1},
+		"4.19": {net21, net22, app1, app2, lib1, lib2, tool},
+		"4.20": {net21, net22, app2, app21, lib2, tool},
+	}
+}
+
+func TestRunbookEndsAtThePromisedCSVs(t *testing.T) {
+	for approval, promised := range map[v1alpha1.Approval][]string{
+		v1alpha1.ApprovalAutomatic: {"app.v2.1.0", "lib.v2.0.0", "net.v2.2.0", "tool.v1.0.0"},
+		v1alpha1.ApprovalManual:    {"app.v2.0.0", "lib.v2.0.0", "net.v2.2.0", "tool.v1.0.0"},
+	} {
+		t.Run(string(approval), func(t *testing.T) {
+			t.Parallel()
+			n := olm.Namespace(t)
+			installed, catalogs := runbookCatalogs()
+			catalog := n.Serve("main", installed...)
+			for _, b := range installed {
+				n.Subscribe(catalog, olmtest.Spec{Package: b.Package, Channel: "v1"})
+				n.AwaitInstalled(b.Package, b.Name())
+			}
+			n.Kubectl(fmt.Sprintf(`patch subscriptions.operators.coreos.com lib --type=merge -p '{"spec":{"installPlanApproval":%q}}'`, approval))
+			plan := planRunbook(t, n, catalogs)
+			require.Equal(t, promised, plan.Installed)
+			require.Empty(t, plan.Warnings)
+
+			resyncOften(t, n)
+			for _, version := range []string{"4.18", "4.19", "4.20"} {
+				catalog.Switch(catalogs[version]...)
+				if version == "4.18" && approval == v1alpha1.ApprovalManual {
+					n.AwaitPlan("net", "net.v1.1.0", v1alpha1.InstallPlanPhaseRequiresApproval)
+					requireApprovalsFail(t, plan)
+				}
+				for _, move := range plan.Moves {
+					if move.Version == version {
+						n.Shell(move.Command)
+					}
+				}
+			}
+
+			n.Await(func(c *assert.CollectT) {
+				var csvs v1alpha1.ClusterServiceVersionList
+				require.NoError(c, olm.List(t.Context(), &csvs, client.InNamespace(n.Name)))
+				var names []string
+				for _, csv := range csvs.Items {
+					assert.Equal(c, v1alpha1.CSVPhaseSucceeded, csv.Status.Phase, csv.Name)
+					names = append(names, csv.Name)
+				}
+				assert.ElementsMatch(c, promised, names)
+			})
+			require.Error(t, olm.Shell(t.Context(), plan.Moves[slices.IndexFunc(plan.Moves, isSwitch)].Command), "a switch ran from the wrong CSV")
+		})
+	}
+}
+
+func isSwitch(m upgrade.Move) bool { return m.Kind == upgrade.SetChannel }
+
+// planRunbook runs opsolve upgrade on the live cluster, with each version's catalog in a file.
+func planRunbook(t *testing.T, n *olmtest.Namespace, catalogs map[string][]olmtest.Bundle) upgrade.NamespacePlan {
+	folder := t.TempDir()
+	for version, bundles := range catalogs {
+		content, err := fs.ReadFile(n.Files(bundles...), "catalog.json")
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(filepath.Join(folder, version+".json"), content, 0o600))
+	}
+	plan, err := opsolve[upgrade.Plan](t.Context(), "upgrade", "--cluster", "-n", n.Name, "--from=4.18", "--to=4.20",
+		"--no-catalogs", "--catalog", n.Name+"/main="+filepath.Join(folder, "{version}.json"))
+	require.NoError(t, err)
+	require.Equal(t, upgrade.Possible, plan.Verdict)
+	return plan.Namespaces[0]
+}
+
+// requireApprovalsFail runs each approval too early, when only an InstallPlan that the plan does not want is waiting.
+func requireApprovalsFail(t *testing.T, plan upgrade.NamespacePlan) {
+	approvals := 0
+	for _, move := range plan.Moves {
+		for command := range strings.SplitSeq(move.Command, " && ") {
+			if strings.Contains(command, `"approved":true`) {
+				approvals++
+				require.ErrorContains(t, olm.Shell(t.Context(), command), "resource name may not be empty")
+			}
+		}
+	}
+	require.Equal(t, 3, approvals)
+}
+
+// resyncOften stands in for OLM's periodic resync, which the tests' OLM lacks.
+// The end of one upgrade does not wake OLM, so on a cluster the next may wait for that resync.
+func resyncOften(t *testing.T, n *olmtest.Namespace) {
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
+	running.Go(func() {
+		for {
+			select {
+			case <-t.Context().Done():
+				return
+			case now := <-time.After(2 * time.Second):
+				patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"example.com/resync":"%d"}}}`, now.Unix())
+				namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: n.Name}}
+				assert.NoError(t, olm.Patch(context.WithoutCancel(t.Context()), namespace, client.RawPatch(types.MergePatchType, patch)))
+			}
+		}
+	})
+}
