@@ -47,7 +47,7 @@ func (j *job) adviseOnMissing(e *location.NotGivenError) string {
 // adviseOnAddress says how to reach, from outside the cluster, the server at a CatalogSource's spec.address.
 func adviseOnAddress(key entity.CatalogKey, address string) string {
 	pod, err := netip.ParseAddrPort(address)
-	if err != nil {
+	if err != nil || pod.Addr().IsLoopback() { // no Pod has a loopback address
 		return "if " + address + " is a Service, use --cluster; if you can reach that address, add " + catalogFlag(key, location.Location("grpc://"+address))
 	}
 	port := strconv.Itoa(int(pod.Port()))

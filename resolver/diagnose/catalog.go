@@ -27,7 +27,11 @@ func (c *cluster) failingCatalog(cat *catalog, trouble string) *draft {
 // endCatalogFinding says what a failing catalog stops, and offers its deletion if nothing uses it.
 func (c *cluster) endCatalogFinding(d *draft, cat *catalog) *draft {
 	if len(cat.viewers) > 0 {
-		d.because("Until that is mended, OLM installs and upgrades nothing in %s", wording.Count(len(cat.viewers), "namespace"))
+		where := wording.Count(len(cat.viewers), "namespace")
+		if len(cat.viewers) == 1 {
+			where = "namespace " + cat.viewers[0].name
+		}
+		d.because("Running operators go on, but OLM installs and upgrades nothing in %s", where)
 	}
 	if len(cat.blames) > 0 {
 		d.cite(refOf(cat.blames[0].ns.failure.source), "ResolutionFailed: "+cat.blames[0].cause)

@@ -66,6 +66,7 @@ func missingCatalog(key entity.CatalogKey, orphans []orphan) *draft {
 	}
 	existing := filtered(ns.visibleCatalogs(), func(other entity.CatalogKey) bool { return other != key && !ns.isGone(other) })
 	d.because("It is the source of %s", wording.Subscriptions(names))
+	d.because("Running operators go on, but get no upgrades")
 	if len(existing) > 0 {
 		d.because("The catalogs that %s sees: %s", ns.name, few(mapped(existing, entity.CatalogKey.String)))
 	}

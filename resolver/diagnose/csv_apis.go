@@ -22,7 +22,7 @@ func findAPIConflict(ns *namespace, csv *v1alpha1.ClusterServiceVersion) *draft 
 		return nil
 	}
 
-	d := ns.newCSVDraft(csv, "may not provide its APIs")
+	d := ns.newCSVDraft(csv, "is not allowed to provide its APIs")
 	switch {
 	case claim.Refused() && claim.Kind == csvcheck.StaticGroupLacks:
 		key := operatorsv1.OperatorGroupProvidedAPIsAnnotationKey
@@ -47,6 +47,7 @@ func findAPIConflict(ns *namespace, csv *v1alpha1.ClusterServiceVersion) *draft 
 // explainOverlap words a CSV whose APIs an overlapping OperatorGroup has listed.
 func (ns *namespace) explainOverlap(d *draft, csv *v1alpha1.ClusterServiceVersion, overlap csvcheck.Overlap) {
 	other := overlap.Group
+	d.cite(refOf(ns.group()), "it "+describeGroup(ns, ns.group()))
 	d.cite(refOf(other), fmt.Sprintf("it %s, and lists %s", describeGroup(ns, other), few(overlap.APIs)))
 	if len(overlap.Owners) == 0 {
 		d.because("%s overlaps its own group, and lists %s", refOf(other), few(overlap.APIs))
@@ -54,7 +55,8 @@ func (ns *namespace) explainOverlap(d *draft, csv *v1alpha1.ClusterServiceVersio
 			other.Namespace, operatorsv1.OperatorGroupProvidedAPIsAnnotationKey, refOf(other)), byHand(other, "metadata", "annotations")))
 	} else {
 		d.because("%s provides %s already, in an OperatorGroup that watches some of the same namespaces", refOf(overlap.Owners[0]), few(overlap.APIs))
-		d.suggest(advice("change the two OperatorGroups so that they share no namespace, counting their own; %s then recovers by itself", csv.Name))
+		d.suggest(advice("change the targets of %s or of %s so that they share no namespace; %s then recovers by itself. "+
+			"That affects every operator of the changed group, and a group's own namespace counts as one of its targets", refOf(ns.group()), refOf(other), csv.Name))
 	}
 	d.suggest(ns.giveUp(csv, "if the operator in namespace "+other.Namespace+" is enough,"))
 }

@@ -37,7 +37,7 @@ func findInstallFailed(ns *namespace, csv *v1alpha1.ClusterServiceVersion) *draf
 	}
 	d.suggest(advice("mend what the message names, which may be a quota, an admission policy or the Subscription's spec.config; OLM keeps retrying"))
 	if len(ns.linkedBy[csv.Name]) > 0 {
-		d.suggest(ns.reinstall(csv, "if the bundle is at fault, and once the catalog has a mended one,"))
+		d.suggest(ns.reinstall(csv, "if the bundle is at fault, and once the catalog has a fixed one,"))
 	}
 	return d
 }

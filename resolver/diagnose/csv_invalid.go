@@ -45,7 +45,7 @@ func findInvalidCSV(ns *namespace, csv *v1alpha1.ClusterServiceVersion) *draft {
 		}
 		return d
 	}
-	d.suggest(advice("ask the operator's author for a bundle that corrects this"), ns.reinstall(csv, "once the catalog has a mended bundle,"))
+	d.suggest(advice("ask the operator's author for a bundle that corrects this"), ns.reinstall(csv, "once the catalog has a fixed bundle,"))
 	return d
 }
 

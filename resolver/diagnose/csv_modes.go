@@ -55,7 +55,7 @@ func (ns *namespace) unsupportedMode(csv *v1alpha1.ClusterServiceVersion, operat
 	}
 	d.because("The modes that the CSV supports: %s", few(mismatch.Supported))
 	if len(mismatch.Supported) == 0 {
-		d.suggest(advice("ask the operator's author for a bundle whose spec.installModes supports a mode"))
+		d.suggest(advice("ask the operator's author for a bundle whose spec.installModes supports the mode that is needed"))
 		return d
 	}
 	for _, targets := range [][]string{{ns.name}, {metav1.NamespaceAll}} {

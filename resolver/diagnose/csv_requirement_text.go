@@ -77,7 +77,11 @@ func (ns *namespace) describeWanted(csv *v1alpha1.ClusterServiceVersion, r csvch
 		u.object, u.text = Ref{Kind: kindCRD, Name: r.Name}, fmt.Sprintf("it needs CRD %s at version %q", r.Name, r.Want)
 		u.remedy = fmt.Sprintf("install the operator that provides CRD %s at version %q", r.Name, r.Want)
 		if csv.OwnsCRD(r.Name) {
-			u.remedy = fmt.Sprintf("apply the CRD %s from the operator's bundle, which must serve version %q", r.Name, r.Want)
+			u.remedy = fmt.Sprintf("apply CRD %s from the operator's bundle, and keep any version that the cluster has already", r.Name)
+		}
+		if named(ns.objects.CRDs, r.Name) != nil {
+			u.remedy = fmt.Sprintf("make CRD %s serve version %q, but keep its other versions, which other operators and stored objects may use; "+
+				"or take a release of the operator that fits the CRD as it is", r.Name, r.Want)
 		}
 	case csvcheck.RequiredAPIService:
 		u.object, u.text = Ref{Kind: kindAPIService, Name: r.Name}, fmt.Sprintf("it needs APIService %s to serve %s", r.Name, r.Want)

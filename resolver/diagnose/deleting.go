@@ -44,12 +44,13 @@ func stuckDeleting(ns *namespace, object metav1.Object) *draft {
 		d.because("That keeps namespace %s Terminating", ns.name)
 	}
 	message := "if the controller that set the finalizer is gone for good, remove the finalizer; whatever it would have cleaned up stays behind"
+	var leftovers string
 	if slices.Contains(finalizers, csvCleanup) {
-		if down := ns.olmDeploymentsDown(d); len(down) > 0 {
-			d.suggest(advice("get OLM's Deployment %s running again; it then removes the finalizer", few(namesOf(down))))
-		}
-		message = "if OLM's olm-operator cannot remove the finalizer, remove it yourself; the ClusterRoles, ClusterRoleBindings and webhook configurations labelled olm.owner=" +
-			ref.Name + " stay behind"
+		d.suggest(ns.letOLMCleanUp(d)...)
+		message = "if OLM's olm-operator cannot remove the finalizer, remove it yourself. Then delete what the first command lists, " +
+			"since a webhook that has lost its operator can block API requests"
+		leftovers = kubectl.Line("get", "clusterroles,clusterrolebindings,mutatingwebhookconfigurations,validatingwebhookconfigurations",
+			"--selector=olm.owner="+ref.Name+",olm.owner.namespace="+ref.Namespace)
 	}
 	// The test makes the patch fail if the finalizers have changed since they were read.
 	path := kubectl.Pointer("metadata", "finalizers")
@@ -62,6 +63,18 @@ func stuckDeleting(ns *namespace, object metav1.Object) *draft {
 	if sub, _ := object.(*v1alpha1.Subscription); !ns.terminating {
 		edits = append(edits, ns.wake(sub))
 	}
-	d.suggest(newFix(risk, message, edits...))
+	d.suggest(newFix(risk, message, edits...).inspecting(leftovers))
 	return d
+}
+
+// letOLMCleanUp returns the fix of getting OLM to remove its own finalizer, unless OLM is known to be running.
+func (c *cluster) letOLMCleanUp(d *draft) []Fix {
+	if down := c.olmDeploymentsDown(d); len(down) > 0 {
+		return []Fix{advice("get OLM's Deployment %s running again; it then removes the finalizer", few(namesOf(down)))}
+	}
+	if len(c.olmDeployments()) > 0 {
+		return nil
+	}
+	return []Fix{advice("check that OLM's olm-operator is running, and start it if it is not; it then removes the finalizer").
+		inspecting(kubectl.Line("get", "deployments", "--all-namespaces", "--field-selector=metadata.name=olm-operator"))}
 }

@@ -63,7 +63,7 @@ func TestUnchecked(t *testing.T) {
 			report := w.diagnose(t)
 			assert.Empty(t, headlines(report))
 			assert.Equal(t, test.want == "", len(report.Unchecked) == 0, report.Unchecked)
-			assert.Contains(t, report.Text(diagnose.Format{}), test.want)
+			assert.Contains(t, report.Text(diagnose.Format{Verbose: true}), test.want)
 		})
 	}
 }

@@ -22,7 +22,7 @@ func (r *Report) Markdown(format Format) string {
 		out.WriteString("\n## Not checked\n\n")
 	}
 	for _, u := range r.Unchecked {
-		fmt.Fprintf(&out, "- %s\n", markdown.Text(u.Subject+": "+u.Reason))
+		fmt.Fprintf(&out, "- %s\n", markdown.Text(u.text(format.Verbose)))
 	}
 	return out.String()
 }

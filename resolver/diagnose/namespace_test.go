@@ -146,7 +146,11 @@ var namespaceFixtures = []fixture{
 		change: func(w *world) {
 			w.Subscriptions, w.csv.DeletionTimestamp, w.csv.Finalizers = nil, &start, []string{"operators.coreos.com/csv-cleanup"}
 		},
-		want: "error CSV demo/app.v1.0.0", says: `"op":"test"`, steps: "patch CSV demo/app.v1.0.0",
+		want: "error CSV demo/app.v1.0.0", says: "check that OLM's olm-operator is running",
+	}, {
+		kind: diagnose.StuckDeleting, name: "another controller's finalizer",
+		change: func(w *world) { w.source.DeletionTimestamp, w.source.Finalizers = &start, []string{"example.com/hold"} },
+		want:   "error CatalogSource olm/main", says: `"op":"test"`, steps: "patch CatalogSource olm/main",
 	}, {
 		kind: diagnose.StuckDeleting, name: "OLM is down",
 		change: func(w *world) {

@@ -13,7 +13,7 @@ func findAwaitingApproval(ns *namespace, p *plan) *draft {
 		return nil
 	}
 	d := newDraft(p.ref, "%s awaits approval.", p.ref)
-	d.because("It installs %s", few(p.csvs))
+	d.because("It installs %s", few(ns.plannedChanges(p)))
 	if len(p.csvs) > 1 {
 		d.cite(p.ref, "it installs "+wording.List(p.csvs, 0, "and"))
 	}
@@ -24,15 +24,26 @@ func findAwaitingApproval(ns *namespace, p *plan) *draft {
 	case !ns.collected(kindSubscription) && len(ns.subscriptions) == 0:
 	case len(manual) == 0:
 		d.severity = Error
-		d.because("No Subscription is Manual any more, so nobody expects to approve it, but OLM does not release a plan that already waits")
+		d.because("Every Subscription is Automatic now, but this older plan still needs approval")
 	case slices.ContainsFunc(p.subscriptions, func(sub *v1alpha1.Subscription) bool { return !slices.Contains(manual, sub) }):
 		d.because("Approval is Manual for %s, and that holds every plan of the namespace", wording.Subscriptions(namesOf(manual)))
 	default:
 		d.because("Approval is Manual for %s", wording.Subscriptions(namesOf(manual)))
 	}
 
-	d.suggest(newFix(Safe, "approve the plan, which installs "+few(p.csvs), edit{Step: Step{Patch, p.ref, p.ref.kubectl().Patch(fields{"spec": fields{"approved": true}})}}))
+	d.suggest(newFix(Safe, "approve the plan, which installs "+few(ns.plannedChanges(p)), edit{Step: Step{Patch, p.ref, p.ref.kubectl().Patch(fields{"spec": fields{"approved": true}})}}))
 	return d
+}
+
+// plannedChanges names the CSVs of a plan, and says which are upgrades.
+func (ns *namespace) plannedChanges(p *plan) []string {
+	return mapped(p.csvs, func(csv string) string {
+		sub := first(ns.subscriptions, func(sub *v1alpha1.Subscription) bool { return sub.Status.CurrentCSV == csv })
+		if sub == nil || !ns.hasInstalled(sub) || sub.Status.InstalledCSV == csv {
+			return csv
+		}
+		return csv + " (an upgrade from " + sub.Status.InstalledCSV + ")"
+	})
 }
 
 func findSupersededPlan(ns *namespace, p *plan) *draft {

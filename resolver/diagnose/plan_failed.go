@@ -43,6 +43,11 @@ func findPlanFailed(ns *namespace, p *plan) *draft {
 	}
 	ns.aboutPlan(d, p)
 	ns.explainPlanError(d, p)
+	if running := filtered(ns.csvs, func(csv *v1alpha1.ClusterServiceVersion) bool {
+		return csv.Status.Phase == v1alpha1.CSVPhaseSucceeded && slices.Contains(p.csvs, csv.Name)
+	}); len(running) > 0 {
+		d.cite(p.ref, "it has already started "+few(namesOf(running))+", whose install is incomplete")
+	}
 	return d
 }
 

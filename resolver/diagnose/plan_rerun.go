@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -33,8 +34,12 @@ func (ns *namespace) afterMending(p *plan, mend string, edits ...edit) []Fix {
 	}
 	// Failed is final only until the status is reset. OLM then resumes at the step that failed.
 	resume := patchStatus(p.ref, fields{"phase": v1alpha1.InstallPlanPhaseInstalling, "startTime": nil, "conditions": nil, "message": nil})
-	fixes := []Fix{newFix(Safe, "first "+mend+"; then let OLM resume the plan at the failed step", append(edits, resume)...)}
-	return append(fixes, ns.replan(p, "if the catalog has a mended bundle by now,")...)
+	message := "first " + mend + ". Then the command resumes the plan at the failed step; run too early, it only fails again"
+	if len(edits) > 0 {
+		message = mend + ", then resume the plan at the failed step"
+	}
+	fixes := []Fix{newFix(Safe, message, append(edits, resume)...)}
+	return append(fixes, ns.replan(p, "if the catalog has a fixed bundle by now,")...)
 }
 
 // lostCSV reports whether a CSV that the plan created has since been deleted.
@@ -50,7 +55,7 @@ func isApplied(step *v1alpha1.Step) bool {
 
 // forAuthor returns the fixes for a plan that no change to the cluster can mend.
 func (ns *namespace) forAuthor(p *plan, request string) []Fix {
-	return append([]Fix{advice("%s", request)}, ns.replan(p, "once the catalog has a mended bundle,")...)
+	return append([]Fix{advice("%s", request)}, ns.replan(p, "once the catalog has a fixed bundle,")...)
 }
 
 // replan returns the fix that undoes a plan, so that OLM makes a new one from
@@ -84,9 +89,16 @@ func (ns *namespace) replan(p *plan, when string, before ...edit) []Fix {
 	}
 	// The plan goes last. Its deletion wakes OLM, which could then overwrite the new statuses.
 	edits = append(edits, removeRef(p.ref))
-	message := when + " delete what the plan left, and reset the Subscription so that OLM plans again"
+	deleted := filtered(edits, func(e edit) bool { return e.Verb == Delete && e.Object.Kind == kindCSV })
+	message := when + " reset the Subscription and delete the plan, so that OLM plans again"
+	if len(deleted) > 0 {
+		message = fmt.Sprintf("%s delete the plan and its CSV %s, and reset the Subscription, so that OLM plans again",
+			when, few(mapped(deleted, func(e edit) string { return e.Object.Name })))
+	}
 	if risk == Disruptive {
 		message += "; the operator stops until the new plan has run"
+	} else if len(deleted) > 0 {
+		message += "; that CSV is not running"
 	}
 	return []Fix{newFix(risk, message, edits...)}
 }

@@ -28,8 +28,10 @@ func (ns *namespace) explainStoredVersion(d *draft, p *plan, name, dropped strin
 		d.suggest(ns.afterMending(p, mend, migrateStorage(crd, target))...)
 		return
 	}
-	mend := fmt.Sprintf("add a version that the new release keeps to the CRD, as its storage version (the operator's author may have a release that serves both); "+
-		"rewrite every %s object in that version; and only then remove %s from status.storedVersions", crd.Spec.Names.Kind, dropped)
+	// Only the operator's author knows how to convert objects to a version that the CRD does not have yet.
+	kept := append(ns.versionsAfter(p, crd, dropped), "a version of the new release")[0]
+	mend := fmt.Sprintf("migrate the %[1]s objects by hand: (1) back them up; (2) add %[2]s to the CRD as its storage version, or install a release that has both versions; "+
+		"(3) write every %[1]s object again; (4) only then remove %[3]s from status.storedVersions", crd.Spec.Names.Kind, kept, dropped)
 	d.suggest(ns.afterMending(p, mend)...)
 	// A deletion must not be pasted along with other commands, so this fix has no steps.
 	d.suggest(newFix(Destructive, fmt.Sprintf("if no %s object is worth keeping, delete the CRD %s, which deletes them all in every namespace, and then resume the plan", crd.Spec.Names.Kind, name)))
@@ -41,16 +43,21 @@ func (ns *namespace) storageTarget(p *plan, crd *apiextensionsv1.CustomResourceD
 	if storage, err := apihelpers.GetCRDStorageVersion(crd); err == nil && storage != dropped {
 		return storage
 	}
+	return first(ns.versionsAfter(p, crd, dropped), func(version string) bool { return apihelpers.HasServedCRDVersion(crd, version) })
+}
+
+// versionsAfter returns the versions of the CRD that the plan's CSVs own, which the new CRD must have.
+func (ns *namespace) versionsAfter(p *plan, crd *apiextensionsv1.CustomResourceDefinition, dropped string) (versions []string) {
 	for _, name := range p.csvs {
 		if csv := ns.chains.CSV(name); csv != nil {
 			for _, owned := range csv.Spec.CustomResourceDefinitions.Owned {
-				if owned.Name == crd.Name && owned.Version != dropped && apihelpers.HasServedCRDVersion(crd, owned.Version) {
-					return owned.Version
+				if owned.Name == crd.Name && owned.Version != dropped {
+					versions = append(versions, owned.Version)
 				}
 			}
 		}
 	}
-	return ""
+	return versions
 }
 
 // migrateStorage makes target the only stored version of a CRD. Its commands are

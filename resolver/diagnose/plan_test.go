@@ -37,7 +37,7 @@ var planFixtures = []fixture{
 		want:   "warning InstallPlan demo/install-2", says: `{"approved":true}`, steps: "patch InstallPlan demo/install-2",
 	}, {
 		kind: diagnose.AwaitingApproval, name: "nobody expects to approve it", change: (*world).awaitApproval,
-		want: "error InstallPlan demo/install-2", says: "No Subscription is Manual", steps: "patch InstallPlan demo/install-2",
+		want: "error InstallPlan demo/install-2", says: "app.v2.0.0 (an upgrade from app.v1.0.0)", steps: "patch InstallPlan demo/install-2",
 	}, {
 		kind: diagnose.AwaitingApproval, name: "plans were not collected",
 		change: func(w *world) {

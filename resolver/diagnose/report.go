@@ -108,4 +108,6 @@ const (
 type Unchecked struct {
 	Subject string `json:"subject"`
 	Reason  string `json:"reason"`
+	// Kinds, if the subject is a kind of object, are the findings that may have been missed.
+	Kinds []Kind `json:"kinds,omitempty"`
 }

@@ -15,7 +15,7 @@ func findPlanMissing(ns *namespace, sub *v1alpha1.Subscription) *draft {
 	if !isManifest(sub) && !ns.collected(kindInstallPlan) && ns.halted() {
 		return nil // the plan may well exist, and OLM has had no chance to link it
 	}
-	d := newDraft(refOf(sub), "%s names InstallPlan %s, which is gone.", refOf(sub), name)
+	d := newDraft(refOf(sub), "%s names InstallPlan %s, which %s.", refOf(sub), name, ns.goneOrSeemsSo(kindInstallPlan))
 	d.because("OLM looks for the plan in the annotation %s, and silently skips the whole namespace when that fails", generatedBy)
 	d.explains = []Ref{d.object}
 	d.halts(ns)
@@ -23,7 +23,7 @@ func findPlanMissing(ns *namespace, sub *v1alpha1.Subscription) *draft {
 		d.allow(sub.CreationTimestamp.Time, "is not yet linked to InstallPlan "+name)
 	}
 	ns.citeUncollected(d, kindInstallPlan)
-	d.suggest(newFix(Safe, "remove the annotation", removeAnnotation(sub, generatedBy)))
+	d.suggest(newFix(Safe, "remove the annotation, which does no harm even if the plan exists", removeAnnotation(sub, generatedBy)))
 	return d
 }
 
@@ -35,11 +35,11 @@ func findCSVMissing(ns *namespace, sub *v1alpha1.Subscription) *draft {
 		p != nil && p.phase != v1alpha1.InstallPlanPhaseComplete || unnoticed && !ns.collected(kindCSV) {
 		return nil
 	}
-	d := newDraft(refOf(sub), "%s waits for CSV %s, which is gone.", refOf(sub), name)
+	d := newDraft(refOf(sub), "%s waits for CSV %s, which %s.", refOf(sub), name, ns.goneOrSeemsSo(kindCSV))
 	d.affects, d.explains = []Ref{d.object}, []Ref{d.object}
 	since := sub.Status.LastUpdated.Time
 	if p == nil {
-		d.because("Its InstallPlan is gone too, and OLM makes no new one for the same CSV")
+		d.because("Its InstallPlan %s too, and OLM makes no new one for the same CSV", ns.goneOrSeemsSo(kindInstallPlan))
 		ns.citeUncollected(d, kindInstallPlan)
 	} else {
 		d.because("InstallPlan %s is complete, and OLM makes no new one for the same CSV", p.ref.Name)
@@ -63,6 +63,14 @@ func findCSVMissing(ns *namespace, sub *v1alpha1.Subscription) *draft {
 	}
 	d.suggest(newFix(Safe, message, ns.forgetPlan(sub)...))
 	return d
+}
+
+// goneOrSeemsSo words the absence of an object, which is certain only if its kind was collected.
+func (ns *namespace) goneOrSeemsSo(kind string) string {
+	if ns.collected(kind) {
+		return "is gone"
+	}
+	return "seems to be gone"
 }
 
 // citeUncollected notes that an object is taken to be missing although its kind was not collected.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/opsolve/opsolve/internal/printable"
 	"github.com/opsolve/opsolve/resolver/internal/style"
-	"github.com/opsolve/opsolve/resolver/internal/wording"
 )
 
 // Format says how much of a report to write, and how.
@@ -32,94 +31,6 @@ func (r *Report) Text(format Format) string {
 	}
 	w.unchecked(r.Unchecked)
 	return w.String()
-}
-
-// headline never calls a cluster healthy, only free of what could be checked.
-func (r *Report) headline() string {
-	count := func(severity Severity) int {
-		return len(filtered(r.Findings, func(f Finding) bool { return f.Severity == severity }))
-	}
-	operators := wording.Count(r.Operators, "operator")
-	var text string
-	switch {
-	case r.Stuck == 1:
-		text = "1 of " + operators + " is stuck"
-	case r.Stuck > 1:
-		text = fmt.Sprintf("%d of %s are stuck", r.Stuck, operators)
-	case count(Error) > 0:
-		text = fmt.Sprintf("%s, which has not stopped any of %s yet", wording.Count(count(Error), "error"), operators)
-	case len(r.Unchecked) > 0:
-		text = "0 of " + operators + " found stuck, but not everything could be checked"
-	default:
-		text = "0 of " + operators + " found stuck"
-	}
-	if n := count(Warning); n > 0 {
-		text += "; " + wording.Count(n, "warning")
-	}
-	return text
-}
-
-func (r *Report) shown(format Format) []Finding {
-	return filtered(r.Findings, func(f Finding) bool { return format.Verbose || f.Severity != Info })
-}
-
-// omissions counts the findings that are not written, or returns "".
-func (r *Report) omissions(format Format) string {
-	var notes []string
-	hidden := filtered(r.Findings, func(f Finding) bool { return !format.Verbose && f.Severity == Info })
-	if young := len(filtered(hidden, func(f Finding) bool { return f.Kind == InProgress })); len(hidden) > 0 {
-		notes = append(notes, fmt.Sprintf("Not shown without --verbose: %d in progress, %d harmless.", young, len(hidden)-young))
-	}
-	if r.Ignored > 0 {
-		notes = append(notes, wording.Count(r.Ignored, "finding")+" ignored.")
-	}
-	return strings.Join(notes, " ")
-}
-
-// split returns the first sentence of the summary, without its full stop, and the rest.
-func (f Finding) split() (headline, detail string) {
-	headline, detail, _ = strings.Cut(f.Summary, ". ")
-	return strings.TrimSuffix(headline, "."), detail
-}
-
-// affected names the first few operators that a finding affects, or returns "" if that is only its own object.
-func (f Finding) affected() string {
-	if len(f.Affects) == 0 || len(f.Affects) == 1 && f.Affects[0] == f.Object {
-		return ""
-	}
-	return few(mapped(f.Affects, Ref.String))
-}
-
-// text returns the evidence as a sentence that names its object.
-func (e Evidence) text() string {
-	if e.Place.File != "" {
-		return fmt.Sprintf("%s: defined in %s", e.Object, e.Place)
-	}
-	return fmt.Sprintf("%s: %s", e.Object, e.Message)
-}
-
-// text returns the fix's message with its risk, and whether it was proved.
-func (fix Fix) text() string {
-	var marks []string
-	if fix.Risk != Safe {
-		marks = append(marks, string(fix.Risk))
-	}
-	if fix.Proved {
-		marks = append(marks, "proved")
-	}
-	if len(marks) == 0 {
-		return fix.Message
-	}
-	return "(" + strings.Join(marks, ", ") + ") " + fix.Message
-}
-
-// commands returns all that a fix gives to paste.
-func (fix Fix) commands() []string {
-	commands := mapped(fix.Steps, func(s Step) string { return s.Command })
-	if fix.Inspect != "" {
-		return append([]string{fix.Inspect}, commands...)
-	}
-	return commands
 }
 
 type textWriter struct {
@@ -172,7 +83,8 @@ func (w *textWriter) evidence(f Finding) {
 	for _, e := range f.Evidence {
 		text := e.text()
 		if !w.verbose && e.Place.File == "" {
-			if f.summaryQuotes(e) {
+			// OLM's list of constraints is long, and the summary has put it into plain words.
+			if f.summaryQuotes(e) || strings.Contains(e.Message, "constraints not satisfiable: ") {
 				continue
 			}
 			if count++; count > mostEvidence {
@@ -204,7 +116,7 @@ func (w *textWriter) unchecked(all []Unchecked) {
 			fmt.Fprintf(w, "  and %d more, which --verbose shows\n", len(all)-i)
 			break
 		}
-		w.WriteString("  - " + printable.Line(u.Subject+": "+u.Reason) + "\n") // unwrapped, since a reason may hold a flag to paste
+		w.WriteString("  - " + printable.Line(u.text(w.verbose)) + "\n") // unwrapped, since a reason may hold a flag to paste
 	}
 }
 

@@ -14,15 +14,15 @@ import (
 	"github.com/opsolve/opsolve/internal/olmrules"
 	"github.com/opsolve/opsolve/internal/printable"
 	"github.com/opsolve/opsolve/resolver"
-	"github.com/opsolve/opsolve/resolver/internal/wording"
 )
 
 // unchecked lists what the input kept the rules from checking.
 func (c *cluster) unchecked() []Unchecked {
 	all := slices.Concat(c.unreadContent(), c.unreadObjects(), c.uncollectedKinds(), c.uncheckedResolutions(), c.uncheckedLimits(), c.emptyNamespace())
-	return distinct(mapped(all, func(u Unchecked) Unchecked {
-		return Unchecked{safeText(u.Subject), printable.Clip(safeText(u.Reason), maxEvidence)}
-	}))
+	return mapped(all, func(u Unchecked) Unchecked {
+		u.Subject, u.Reason = safeText(u.Subject), printable.Clip(safeText(u.Reason), maxEvidence)
+		return u
+	})
 }
 
 func (c *cluster) unreadContent() (all []Unchecked) {
@@ -36,7 +36,10 @@ func (c *cluster) unreadContent() (all []Unchecked) {
 		if failure, ok := errors.AsType[*cache.SourceError](status.Err); ok {
 			reason = failure.Err.Error()
 		}
-		all = append(all, Unchecked{"upgrades and dependencies from catalog " + cat.key.String(), reason})
+		if c.explained[cat.ref()] && !isReady(cat.source) {
+			reason = "it is not being served"
+		}
+		all = append(all, Unchecked{Subject: "upgrades and dependencies from catalog " + cat.key.String(), Reason: reason})
 	}
 	return all
 }
@@ -47,7 +50,7 @@ func (c *cluster) unreadObjects() (all []Unchecked) {
 		if unread.Namespace != "" {
 			subject += " in namespace " + unread.Namespace
 		}
-		all = append(all, Unchecked{subject, unread.Reason})
+		all = append(all, Unchecked{Subject: subject, Reason: unread.Reason})
 	}
 	return all
 }
@@ -62,8 +65,11 @@ func (c *cluster) uncollectedKinds() (all []Unchecked) {
 	}
 	for _, kind := range slices.Sorted(maps.Keys(needing)) {
 		if where := c.uncollectedIn(kind); len(where) > 0 {
-			checks := wording.List(mapped(needing[kind], func(k Kind) string { return string(k) }), 0, "and")
-			all = append(all, Unchecked{kind + "s", fmt.Sprintf("none was read from a cluster for namespace %s, so %s can be missed", few(where), checks)})
+			all = append(all, Unchecked{
+				Subject: kind + "s",
+				Reason:  fmt.Sprintf("the input has none from a cluster for namespace %s, so their checks were skipped", few(where)),
+				Kinds:   needing[kind],
+			})
 		}
 	}
 	return all
@@ -95,13 +101,13 @@ func (c *cluster) uncheckedResolutions() (all []Unchecked) {
 	for _, ns := range c.namespaces {
 		switch r := ns.resolution(); {
 		case ns.mixesFolders():
-			all = append(all, Unchecked{"OperatorGroups in namespace " + ns.name, "they come from several folders and may get their namespaces from kustomize, so render them first"})
+			all = append(all, Unchecked{Subject: "OperatorGroups in namespace " + ns.name, Reason: "they come from several folders and may get their namespaces from kustomize, so render them first"})
 		case r.Outcome == resolver.Errored:
-			all = append(all, Unchecked{"resolution in namespace " + ns.name, r.Error})
+			all = append(all, Unchecked{Subject: "resolution in namespace " + ns.name, Reason: r.Error})
 		case len(r.conflicts) < len(r.Conflicts) && ns.failure == nil:
-			all = append(all, Unchecked{"resolution in namespace " + ns.name, "it has a conflict unless a catalog that was not read provides what is required"})
+			all = append(all, Unchecked{Subject: "resolution in namespace " + ns.name, Reason: "it has a conflict unless a catalog that was not read provides what is required"})
 		case ns.failure != nil && ns.isChanged() && !r.resolves() && len(r.conflicts) == 0:
-			all = append(all, Unchecked{"resolution in namespace " + ns.name, "it fails now, and without its catalogs it is unknown whether the manifests mend that"})
+			all = append(all, Unchecked{Subject: "resolution in namespace " + ns.name, Reason: "it fails now, and without its catalogs it is unknown whether the manifests mend that"})
 		}
 	}
 	return all
@@ -112,7 +118,7 @@ func (c *cluster) emptyNamespace() []Unchecked {
 	if c.only == "" || slices.ContainsFunc(olmObjects(c.objects), func(o metav1.Object) bool { return o.GetNamespace() == c.only }) {
 		return nil
 	}
-	return []Unchecked{{"namespace " + c.only, "it has none of OLM's objects, so check its name"}}
+	return []Unchecked{{Subject: "namespace " + c.only, Reason: "it has none of OLM's objects, so check its name"}}
 }
 
 // uncheckedLimits notes CSVs that limit the version of OpenShift, if that version is unknown.
@@ -124,5 +130,5 @@ func (c *cluster) uncheckedLimits() []Unchecked {
 	if c.openShift != nil || !slices.ContainsFunc(c.namespaces, func(ns *namespace) bool { return slices.ContainsFunc(ns.csvs, limited) }) {
 		return nil
 	}
-	return []Unchecked{{"limits on the version of OpenShift", "the input has no ClusterVersion: on OpenShift, add --openshift-version"}}
+	return []Unchecked{{Subject: "limits on the version of OpenShift", Reason: "the input has no ClusterVersion: on OpenShift, add --openshift-version"}}
 }

@@ -65,7 +65,7 @@ func (ns *namespace) bundleNotUnpacked(u unpacking) *draft {
 	u.message, _, _ = strings.Cut(u.message, ". Auto-retry") // OLM's general advice follows
 	d.cite(d.object, u.message)
 
-	mend := "make sure that the nodes can pull " + cmp.Or(u.image, "the bundle's image")
+	mend := "make sure that the nodes can pull " + cmp.Or(u.image, "the bundle's image") + " (the usual causes are credentials, a missing mirror and a wrong name)"
 	switch {
 	case trouble != nil:
 		if trouble.report(d); trouble.isPull() {
@@ -102,7 +102,7 @@ func (ns *namespace) retryUnpacking(u unpacking, mend string, failedJobs []*batc
 	if len(u.jobs) > 0 {
 		return advice("%s; the Job is still trying", mend)
 	}
-	return newFix(Safe, "first "+mend+", and delete its failed Job if that is still there; then make OLM unpack the bundle again", ns.wake()).
+	return newFix(Safe, "first "+mend+". If the first command lists a failed Job for it, delete that Job. Then annotate the Subscription, which makes OLM try again", ns.wake()).
 		inspecting(kubectl.Line("-n", u.namespace, "get", "jobs", "--selector="+unpackLabel, "-o", "wide"))
 }
 
