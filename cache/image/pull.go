@@ -18,7 +18,7 @@ import (
 // The labels that say what an image holds, in the order in which opm tests them.
 const (
 	labelDatabase = "operators.operatorframework.io.index.database.v1"
-	labelConfigs  = "operators.operatorframework.io.index.configs.v1"
+	labelConfigs  = oci.ConfigsLabel
 	labelBundle   = "operators.operatorframework.io.bundle.package.v1"
 )
 

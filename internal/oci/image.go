@@ -1,6 +1,6 @@
-// Package oci reads container images from a registry or an OCI layout.
+// Package oci reads container images from a registry or an OCI layout, and writes layouts.
 //
-// Everything is streamed and checked against its digest, and nothing is written
+// Everything is streamed and checked against its digest, and reading writes nothing
 // to disk. No error text holds a credential or quotes a registry's answer, which
 // could repeat one.
 package oci
@@ -16,6 +16,9 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
+
+// ConfigsLabel is the label that gives the folder of a file-based catalog in an image.
+const ConfigsLabel = "operators.operatorframework.io.index.configs.v1"
 
 const (
 	maxDocumentBytes = 16 << 20 // of a manifest, an index or a configuration
@@ -49,19 +52,32 @@ type Image struct {
 // Open reads the manifest of the image at a location, and no blob. Of a
 // multi-architecture index it takes a Linux image, this machine's architecture first.
 func Open(ctx context.Context, location string, options Options) (*Image, error) {
+	images, err := open(ctx, location, options, false)
+	if err != nil {
+		return nil, err
+	}
+	return images[0], nil
+}
+
+// OpenAll is [Open] for every Linux image of an index. The first is the one that
+// Open returns. The images share their connections, so closing one closes all.
+func OpenAll(ctx context.Context, location string, options Options) ([]*Image, error) {
+	return open(ctx, location, options, true)
+}
+
+func open(ctx context.Context, location string, options Options, all bool) (images []*Image, err error) {
 	s, err := openStore(location, options)
 	if err != nil {
 		return nil, err
 	}
 	root, err := s.root(ctx)
-	var image *Image
 	if err == nil {
-		image, err = (&imageSearch{store: s}).find(ctx, root)
+		images, err = (&imageSearch{store: s, all: all}).find(ctx, root)
 	}
 	if err != nil {
 		s.close()
 	}
-	return image, err
+	return images, err
 }
 
 // Close releases the image's connections.
@@ -89,14 +105,15 @@ func (i *Image) Blob(ctx context.Context, descriptor v1.Descriptor) (io.ReadClos
 // An imageSearch descends through indexes to an image.
 type imageSearch struct {
 	store store
-	read  int // manifests so far
+	all   bool // go on after the first image
+	read  int  // manifests so far
 }
 
 var errNoLinuxImage = errorOf(ErrNotFound, "it has no image for Linux")
 
-// find returns the image that data is the manifest of, or the best image in it
+// find returns the image that data is the manifest of, or the images in it, the best first,
 // if data is an index. Media types are optional, so the content tells which it is.
-func (s *imageSearch) find(ctx context.Context, data []byte) (*Image, error) {
+func (s *imageSearch) find(ctx context.Context, data []byte) ([]*Image, error) {
 	manifest, err := v1.ParseManifest(bytes.NewReader(data))
 	index, indexErr := v1.ParseIndexManifest(bytes.NewReader(data))
 	switch {
@@ -105,24 +122,33 @@ func (s *imageSearch) find(ctx context.Context, data []byte) (*Image, error) {
 	case manifest.SchemaVersion == 1:
 		return nil, errors.New("it has a manifest of Docker's obsolete schema 1: push the image again with a current tool")
 	case manifest.Config.Digest != v1.Hash{}:
-		return &Image{Digest: digestOf(data), Manifest: manifest, store: s.store}, nil
+		return []*Image{{Digest: digestOf(data), Manifest: manifest, store: s.store}}, nil
 	}
 
 	// A partial mirror lists platforms that it does not hold, so try each in turn.
 	firstErr := errNoLinuxImage
+	var found []*Image
 	for i, candidate := range linuxFirst(index.Manifests) {
-		image, err := s.findIn(ctx, candidate)
-		if !errors.Is(err, ErrNotFound) {
-			return image, err
+		images, err := s.findIn(ctx, candidate)
+		if !errors.Is(err, ErrNotFound) && (err != nil || !s.all) {
+			return images, err
 		}
 		if i == 0 {
 			firstErr = err
 		}
+		for _, image := range images {
+			if !slices.ContainsFunc(found, func(other *Image) bool { return other.Digest == image.Digest }) {
+				found = append(found, image)
+			}
+		}
 	}
-	return nil, firstErr
+	if found == nil {
+		return nil, firstErr
+	}
+	return found, nil
 }
 
-func (s *imageSearch) findIn(ctx context.Context, descriptor v1.Descriptor) (*Image, error) {
+func (s *imageSearch) findIn(ctx context.Context, descriptor v1.Descriptor) ([]*Image, error) {
 	if s.read++; s.read > maxManifests {
 		return nil, errorOf(ErrTooLarge, "no image was found in the first %d manifests of its index", maxManifests)
 	}
