@@ -1,0 +1,150 @@
+package mirror
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/printable"
+	"github.com/opsolve/opsolve/resolver"
+	"github.com/opsolve/opsolve/resolver/internal/wording"
+)
+
+// A Mirror is what a site needs. Its fields are for reading only.
+type Mirror struct {
+	// Catalogs are ordered by version, then key. One from which nothing is kept is left out.
+	Catalogs []Catalog `json:"catalogs"`
+	// Images lists the image and related images of every kept bundle, once each, sorted.
+	Images   []string  `json:"images"`
+	Warnings []Warning `json:"warnings"`
+	// Problems say which namespace or package does not resolve, or blocks the upgrade.
+	// The mirror then holds only the steps up to that point, and cannot be written.
+	Problems []string `json:"problems,omitempty"`
+
+	selections []*selection // one for each Source
+}
+
+// A Catalog is what is kept of one catalog, on one version.
+type Catalog struct {
+	Catalog entity.CatalogKey `json:"catalog"`
+	Version string            `json:"version,omitempty"`
+	// Bundles names the kept bundles, by package and then version.
+	Bundles         []string `json:"bundles"`
+	BundlesInSource int      `json:"bundlesInSource"`
+	// Kept holds the source's bundles that Bundles names, as [cache.Cache.RunWithDetails] takes them.
+	Kept []*entity.Bundle `json:"-"`
+
+	cut       catalogCut
+	selection *selection
+}
+
+// A Warning is something that does not stop a mirror, but that its user should know.
+type Warning struct {
+	// Kind is one of those below, or one of the resolver's or of package upgrade.
+	Kind    resolver.WarningKind `json:"kind"`
+	Version string               `json:"version,omitempty"`
+	Message string               `json:"message"`
+}
+
+// The kinds of warning that only mirrors have.
+const (
+	WarnImageByTag      resolver.WarningKind = "ImageByTag"      // an ImageDigestMirrorSet will not redirect an image
+	WarnNoRelatedImages resolver.WarningKind = "NoRelatedImages" // a bundle does not list the images that it runs
+	WarnBadImage        resolver.WarningKind = "BadImage"        // an image's name is no reference, so it is not listed
+	WarnNotInCatalog    resolver.WarningKind = "NotInCatalog"    // an installed CSV has no bundle to keep
+	WarnShortOfHead     resolver.WarningKind = "ShortOfHead"     // a Subscription is held back, or has no path
+	WarnDefaultChannel  resolver.WarningKind = "DefaultChannel"  // a package has another default channel than in the source
+	WarnNewUpgrade      resolver.WarningKind = "NewUpgrade"      // a channel has an edge that the source lacks
+	WarnSeveralCatalogs resolver.WarningKind = "SeveralCatalogs" // a requested package is in more than one catalog
+)
+
+// maxNames is how many names a message lists.
+const maxNames = 3
+
+// imageReference is loose. It only keeps out what would be another word, line or
+// option to a shell script or to skopeo.
+var imageReference = regexp.MustCompile(`^[[:alnum:]\[][\w.:/@+\[\]-]*$`)
+
+func isImageReference(image string) bool {
+	return imageReference.MatchString(image) && !strings.Contains(image, "://")
+}
+
+func (m *Mirror) warn(warnings ...Warning) {
+	for _, w := range warnings {
+		w.Message = printable.Line(w.Message)
+		if !slices.ContainsFunc(m.Warnings, func(old Warning) bool { return old.Kind == w.Kind && old.Message == w.Message }) {
+			m.Warnings = append(m.Warnings, w)
+		}
+	}
+}
+
+func (m *Mirror) add(s *selection, cuts []catalogCut) {
+	m.selections = append(m.selections, s)
+	for _, cut := range cuts {
+		c := Catalog{Catalog: cut.key, Version: s.Version, cut: cut, selection: s}
+		source, _ := s.Snapshot.Lookup(cut.key)
+		for _, p := range source.Catalog.Packages() {
+			c.BundlesInSource += len(p.Bundles)
+		}
+		for _, p := range cut.packages {
+			for _, b := range p.bundles {
+				c.Bundles, c.Kept = append(c.Bundles, b.Name), append(c.Kept, b)
+			}
+			m.addImages(c, p)
+			m.warnOfChanges(c, p)
+		}
+		m.Catalogs = append(m.Catalogs, c)
+	}
+	slices.Sort(m.Images)
+	m.Images = slices.Compact(m.Images)
+}
+
+func (m *Mirror) addImages(c Catalog, p packageCut) {
+	warn := func(kind resolver.WarningKind, format string, args ...any) {
+		m.warn(Warning{kind, c.Version, fmt.Sprintf(format, args...)})
+	}
+	var byTag, withoutRelated []string
+	for _, b := range p.bundles {
+		if b.RelatedImagesUnknown {
+			warn(resolver.WarnImagesIncomplete, "the list of images is incomplete: catalog %s does not give all related images; read it from files or an image instead", c.Catalog)
+		} else if len(b.RelatedImages) == 0 {
+			withoutRelated = append(withoutRelated, b.Name)
+		}
+		for _, image := range append([]string{b.Image}, b.RelatedImages...) {
+			switch {
+			case image == "":
+			case !isImageReference(image):
+				warn(WarnBadImage, "bundle %s names %.200q, which is not an image reference, so it is not listed and oc-mirror will refuse the catalog", b.Name, image)
+			case !strings.Contains(image, "@"):
+				byTag = append(byTag, image)
+				fallthrough
+			default:
+				m.Images = append(m.Images, image)
+			}
+		}
+	}
+	if byTag = slices.Compact(slices.Sorted(slices.Values(byTag))); len(byTag) > 0 {
+		warn(WarnImageByTag, "package %s names %s by tag, which an ImageDigestMirrorSet does not redirect: the site needs an ImageTagMirrorSet",
+			p.source.Name, wording.Few(byTag, maxNames))
+	}
+	if len(withoutRelated) > 0 {
+		warn(WarnNoRelatedImages, "package %s lists no related images for %s: find the images that the operator runs, and mirror them too",
+			p.source.Name, wording.Few(withoutRelated, maxNames))
+	}
+}
+
+// warnOfChanges says where a package does not only lack parts, but differs from the source.
+func (m *Mirror) warnOfChanges(c Catalog, p packageCut) {
+	if name := p.defaultChannel(); name != p.source.DefaultChannel {
+		m.warn(Warning{WarnDefaultChannel, c.Version, fmt.Sprintf("the default channel of package %s is %s in the mirror, and %s in the source",
+			p.source.Name, name, cmp.Or(p.source.DefaultChannel, "unset"))})
+	}
+	for _, channel := range p.channels {
+		for _, e := range channel.invented {
+			m.warn(Warning{WarnNewUpgrade, c.Version, channel.describe(e)})
+		}
+	}
+}

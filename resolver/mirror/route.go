@@ -1,0 +1,196 @@
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/opsolve/opsolve/cache"
+	"github.com/opsolve/opsolve/internal/printable"
+	"github.com/opsolve/opsolve/resolver"
+	"github.com/opsolve/opsolve/resolver/upgrade"
+)
+
+// A route is what one namespace does on the full catalogs. The mirror must let it do the same.
+type route struct {
+	legs     []leg // one for each Source
+	problems []string
+	warnings []Warning
+}
+
+// A leg is the part of a route on one version.
+type leg struct {
+	subject string // such as "namespace demo"
+	arrival resolver.Request
+	rounds  []round
+	// manual means that steps wait for approval, so a round may end before OLM runs out of them.
+	manual bool
+}
+
+// A round is some channel switches, and the steps that follow them. The first round has no switches.
+type round struct {
+	switches []resolver.Edit
+	steps    []upgrade.Step
+}
+
+func (l leg) changes() (changes []resolver.Change) {
+	for _, r := range l.rounds {
+		for _, step := range r.steps {
+			changes = append(changes, step.Changes...)
+		}
+	}
+	return changes
+}
+
+// lastBundleOf returns the bundle of a package that the route installs last, or "".
+func (r *route) lastBundleOf(pkg string) (bundle string) {
+	for _, l := range r.legs {
+		for _, change := range l.changes() {
+			if change.Package == pkg {
+				bundle = change.Bundle
+			}
+		}
+	}
+	return bundle
+}
+
+// A tracer finds the routes of an Input.
+type tracer struct {
+	in       Input
+	options  Options
+	resolver *resolver.Resolver
+}
+
+func (t *tracer) traceAll(ctx context.Context) ([]*route, error) {
+	routes, err := t.tracePackages(ctx)
+	if err != nil {
+		return nil, err
+	}
+	byName := func(a, b resolver.Request) int { return cmp.Compare(a.Namespace, b.Namespace) }
+	for _, request := range slices.SortedStableFunc(slices.Values(t.in.Namespaces), byName) {
+		r, err := t.trace(ctx, "namespace "+request.Namespace, request)
+		if err != nil {
+			return nil, err
+		}
+		routes = append(routes, r)
+	}
+	return routes, nil
+}
+
+func (t *tracer) trace(ctx context.Context, subject string, request resolver.Request) (*route, error) {
+	r := &route{legs: make([]leg, len(t.in.Sources))}
+	find := t.follow
+	if t.in.isUpgrade() {
+		find = t.plan
+	}
+	if err := find(ctx, request, r); err != nil {
+		return nil, fmt.Errorf("%s: %w", printable.Line(subject), err)
+	}
+	for i := range r.legs {
+		r.legs[i].subject = subject
+	}
+	for i, problem := range r.problems {
+		r.problems[i] = printable.Line(subject + ": " + problem)
+	}
+	return r, nil
+}
+
+// follow fills in r with the path to the heads.
+func (t *tracer) follow(ctx context.Context, request resolver.Request, r *route) error {
+	request.Policy, request.Snapshot = t.in.Policy, t.in.Sources[0].Snapshot
+	r.legs[0].arrival = request
+	if len(request.Subscriptions) == 0 { // OLM does not resolve such a namespace
+		return nil
+	}
+	path, err := upgrade.Follow(ctx, t.resolver, request)
+	if path == nil || path.Outcome == resolver.Errored {
+		return err
+	}
+	r.legs[0].rounds = []round{{steps: path.Steps}}
+	for _, conflict := range path.Conflicts {
+		r.problems = append(r.problems, conflict.Summary)
+	}
+	if err != nil && len(r.problems) == 0 {
+		r.problems = append(r.problems, err.Error())
+	}
+
+	for _, w := range path.Warnings {
+		if w.Kind != resolver.WarnImagesIncomplete { // reported for all kept bundles, not only for these
+			r.warnings = append(r.warnings, Warning{Kind: w.Kind, Message: w.Message})
+		}
+	}
+	for _, state := range path.Subscriptions {
+		if state.State == resolver.HeldBack || state.State == resolver.NoPath {
+			r.warnings = append(r.warnings, Warning{Kind: WarnShortOfHead, Message: fmt.Sprintf(
+				"Subscription %s/%s %s", request.Namespace, state.Name, state.Message)})
+		}
+	}
+	for _, sub := range request.Subscriptions {
+		if csv := sub.Status.InstalledCSV; csv != "" && linkedCSV(request, sub) == "" {
+			r.warnings = append(r.warnings, Warning{Kind: upgrade.WarnCSVMissing, Message: fmt.Sprintf(
+				"Subscription %s/%s names CSV %s, which is not in the input, so the mirror has a new installation and no upgrade from it", request.Namespace, sub.Name, csv)})
+		}
+	}
+	return nil
+}
+
+// plan fills in r with the plan for the cluster's upgrade.
+func (t *tracer) plan(ctx context.Context, request resolver.Request, r *route) error {
+	sources := t.in.Sources
+	cluster := upgrade.Cluster{
+		From: sources[0].Version, To: sources[len(sources)-1].Version,
+		Namespaces: []resolver.Request{request}, Catalogs: map[string]*cache.Snapshot{},
+	}
+	for _, source := range sources {
+		cluster.Catalogs[source.Version] = source.Snapshot
+	}
+	plan, err := upgrade.PlanCluster(ctx, cluster, upgrade.Options{GlobalNamespaces: t.options.GlobalNamespaces, SearchLimit: t.options.SearchLimit})
+	switch {
+	case err != nil:
+		return err
+	case plan.Verdict == upgrade.Undecided:
+		return ErrUndecided
+	case len(plan.Namespaces) == 0: // it has no operator of its own
+		return nil
+	}
+
+	ns := plan.Namespaces[0]
+	for i, stage := range ns.Stages {
+		r.legs[i] = leg{arrival: stage.Arrival, rounds: roundsOf(stage, ns.Moves), manual: ns.Manual}
+	}
+	for _, blocker := range ns.Blockers {
+		r.problems = append(r.problems, "the upgrade is blocked on "+blocker.Version+": "+blocker.Message)
+	}
+	for _, w := range slices.Concat(plan.Warnings, ns.Warnings) {
+		r.warnings = append(r.warnings, Warning{Kind: w.Kind, Version: w.Version, Message: w.Message})
+	}
+	return nil
+}
+
+// roundsOf puts the steps of a stage between its switches. No move spans a switch,
+// so the steps before a switch are those that hold the changes of the moves before it.
+func roundsOf(stage upgrade.Stage, moves []upgrade.Move) []round {
+	rounds, steps := []round{{}}, stage.Steps
+	owed := 0 // changes that moves have named, less those of the steps that were placed
+	for _, move := range moves {
+		if move.Version != stage.Version {
+			continue
+		}
+		last := &rounds[len(rounds)-1]
+		if move.Kind != upgrade.SetChannel {
+			for owed += 1 + len(move.Via); owed > 0 && len(steps) > 0; steps = steps[1:] {
+				last.steps, owed = append(last.steps, steps[0]), owed-len(steps[0].Changes)
+			}
+			continue
+		}
+		if len(rounds) == 1 || len(last.steps) > 0 {
+			rounds = append(rounds, round{})
+			last = &rounds[len(rounds)-1]
+		}
+		last.switches = append(last.switches, resolver.Edit{Kind: resolver.SetChannel, Name: move.Subscription, Value: move.Channel})
+	}
+	last := &rounds[len(rounds)-1]
+	last.steps = append(last.steps, stage.Remaining...)
+	return rounds
+}

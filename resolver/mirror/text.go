@@ -1,0 +1,48 @@
+package mirror
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/opsolve/opsolve/internal/printable"
+	"github.com/opsolve/opsolve/resolver/internal/style"
+	"github.com/opsolve/opsolve/resolver/internal/wording"
+)
+
+// Text returns the mirror for people: each kept bundle with the reason, the
+// images, and the warnings. With color it holds ANSI colours, and no other escape.
+func (m *Mirror) Text(color bool) string {
+	paint := style.Painter(color)
+	var sections []string
+	for _, c := range m.Catalogs {
+		var out strings.Builder
+		fmt.Fprintf(&out, "%s: %d of %s\n", paint.Bold(printable.Line(c.Catalog.String()+onVersion(c.Version))), len(c.Bundles), wording.Count(c.BundlesInSource, "bundle"))
+		table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+		for _, p := range c.cut.packages {
+			for _, b := range p.bundles {
+				fmt.Fprintf(table, "  %s\t%s\n", printable.Line(b.Name), cmp.Or(p.reasons[b.Name], linksChannel))
+			}
+		}
+		_ = table.Flush() // a Builder never fails
+		sections = append(sections, out.String())
+	}
+	if len(sections) == 0 {
+		sections = append(sections, "No bundle is kept.\n")
+	}
+
+	list := func(heading string, lines []string) {
+		if len(lines) > 0 {
+			sections = append(sections, heading+"\n"+style.Indent(strings.Join(lines, "\n")+"\n"))
+		}
+	}
+	warnings := make([]string, len(m.Warnings))
+	for i, w := range m.Warnings {
+		warnings[i] = w.Message
+	}
+	list(paint.Bold(wording.Count(len(m.Images), "image")), m.Images)
+	list(paint.Caution("Warnings"), warnings)
+	list(paint.Bad("The mirror is incomplete"), m.Problems)
+	return strings.Join(sections, "\n")
+}

@@ -1,0 +1,178 @@
+package mirror
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/opsolve/opsolve/cache/fbc"
+	"github.com/opsolve/opsolve/cache/image"
+	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/oci"
+)
+
+// WriteOptions configure [Mirror.Write]. The zero WriteOptions are ready to use.
+type WriteOptions struct {
+	// Image gives the credentials, certificates and size limit for sources that are images.
+	Image image.Options
+}
+
+// Write puts the mirror in a folder that must be new or empty:
+//
+//	catalogs/NAME[-VERSION]/               a file-based catalog, one folder to a package
+//	oci/NAME[-VERSION]/                    the same catalog as an image, in an OCI layout
+//	oci/NAME[-VERSION].catalogsource.yaml  a CatalogSource for that image
+//	imageset-config.yaml                   for oc-mirror v2, with the absolute path of each layout
+//	images.txt                             Images, one to a line
+//
+// It reads each source again as a stream, and copies the kept blobs whole. It then
+// loads what it wrote and repeats the proof. Only then does the folder appear: after
+// an error, or if ctx ends, there is none. The same mirror and path give the same bytes.
+//
+// The error may be a *[ProofError], or wrap [ErrIncomplete], [ErrNotCopyable],
+// [ErrFolderInUse] or ctx.Err(). Write must not be called concurrently on one Mirror.
+func (m *Mirror) Write(ctx context.Context, folder string, options WriteOptions) (err error) {
+	if err := m.checkWritable(); err != nil {
+		return err
+	}
+	d, err := newDraft(folder)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, d.discard()) }()
+
+	outputs := outputsOf(m.Catalogs)
+	for i := range outputs {
+		o := &outputs[i]
+		if err := o.write(ctx, d, options); err != nil {
+			return fmt.Errorf("copying %s: %w", o.describe(), err)
+		}
+	}
+	if err := m.writeLists(d, outputs); err != nil {
+		return err
+	}
+	if err := m.proveWritten(ctx, d, outputs); err != nil {
+		return err
+	}
+	if err := ctx.Err(); err != nil {
+		return fmt.Errorf("stopped while writing the mirror: %w", err)
+	}
+	return d.publish()
+}
+
+func (c Catalog) location() string { return string(c.selection.Locations[c.Catalog]) }
+func (c Catalog) describe() string { return "catalog " + c.Catalog.String() + onVersion(c.Version) }
+
+func (m *Mirror) checkWritable() error {
+	switch {
+	case len(m.Problems) > 0:
+		return fmt.Errorf("%w: %s", ErrIncomplete, m.Problems[0])
+	case len(m.Catalogs) == 0:
+		return errors.New("no bundle is kept, so there is nothing to write")
+	}
+	for _, c := range m.Catalogs {
+		var cause string
+		switch l := c.location(); {
+		case oci.IsLocation(l):
+			continue
+		case l == "" || strings.Contains(l, "://"):
+			cause = "a gRPC server or a ConfigMap gives only part of each"
+		case isPipe(l):
+			cause = "a pipe cannot be read twice"
+		default:
+			continue
+		}
+		return fmt.Errorf("%s: %w, since %s: give it as files or as an image", c.describe(), ErrNotCopyable, cause)
+	}
+	return nil
+}
+
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket|fs.ModeCharDevice) != 0
+}
+
+// write copies one catalog into the draft, as files and as an image.
+func (o *output) write(ctx context.Context, d *draft, options WriteOptions) error {
+	layout, err := oci.NewLayoutWriter(d.path(o.layoutPath()))
+	if err != nil {
+		return err
+	}
+	blobs, err := newSpool(d.scratch, o.cut)
+	if err != nil {
+		return err
+	}
+	defer blobs.close()
+
+	bases := []base{emptyBase()}
+	if oci.IsLocation(o.location()) {
+		if bases, err = copyBases(ctx, o.location(), layout, options.Image); err == nil {
+			err = blobs.readImage(ctx, bases[0], options.Image)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", oci.Redact(o.location()), err)
+		}
+	} else if err := blobs.readPath(ctx, o.location()); err != nil {
+		return err
+	}
+	if err := writeCatalog(ctx, d.path(o.catalogPath()), o.cut, blobs); err != nil {
+		return err
+	}
+	o.folderInImage, o.servesItself = bases[0].newFolder(), bases[0].servesItself()
+	return writeImage(ctx, layout, o.tag(), bases, os.DirFS(d.path(o.catalogPath())))
+}
+
+// proveWritten repeats the proof on the catalogs as they are on disk.
+func (m *Mirror) proveWritten(ctx context.Context, d *draft, outputs []output) error {
+	for _, s := range m.selections {
+		catalogs := catalogSet{}
+		for _, o := range outputs {
+			if o.selection != s {
+				continue
+			}
+			catalog, err := o.load(ctx, d)
+			if ctx.Err() != nil {
+				return fmt.Errorf("stopped while proving the mirror: %w", ctx.Err())
+			} else if err != nil {
+				return &ProofError{Version: s.Version, Reason: "catalog " + o.Catalog.Catalog.String() + ": " + err.Error()}
+			}
+			catalogs[o.Catalog.Catalog] = catalog
+		}
+		if err := s.prove(ctx, catalogs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// load reads a written catalog. Its files and its image must agree, and hold the reported bundles.
+func (o *output) load(ctx context.Context, d *draft) (*entity.Catalog, error) {
+	files, err := fbc.PathWith(d.path(o.catalogPath()), fbc.Options{SkipObjects: true}).Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	packed, err := image.New(oci.LayoutPrefix+filepath.ToSlash(d.path(o.layoutPath())), image.Options{SkipObjects: true, NoCache: true}).Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !files.Equal(packed) {
+		return nil, errors.New("its image does not hold what its files do")
+	}
+	for _, p := range o.cut.packages {
+		for _, want := range p.bundles {
+			var got *entity.Bundle
+			if pkg := files.Package(p.source.Name); pkg != nil {
+				got = pkg.Bundle(want.Name)
+			}
+			if got == nil || got.Image != want.Image || !got.Version.Equals(want.Version) || !slices.Equal(got.RelatedImages, want.RelatedImages) {
+				return nil, fmt.Errorf("bundle %s is not as it was first read: has the source changed?", want.Name)
+			}
+		}
+	}
+	return files, nil
+}
