@@ -43,6 +43,7 @@ error; 2 bad usage, bad input or an unreadable catalog.`,
 		newPlanCommand(newJob()),
 		newPathCommand(newJob()),
 		newUpgradeCommand(newJob()),
+		newMirrorCommand(newJob()),
 		newCheckCommand(newJob()),
 		newPackagesCommand(newJob()),
 		&cobra.Command{

@@ -1,0 +1,198 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/opsolve/opsolve/cache"
+	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/printable"
+	"github.com/opsolve/opsolve/resolver/live"
+	"github.com/opsolve/opsolve/resolver/manifest"
+	"github.com/opsolve/opsolve/resolver/mirror"
+)
+
+// A mirrorCommand is a job with the flags of mirror.
+type mirrorCommand struct {
+	*job
+	upgrade upgradeFlags
+	policy  *policyFlags
+	folder  string
+}
+
+func newMirrorCommand(j *job) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "mirror [PACKAGE[:CHANNEL]...] [--cluster | -f PATH] --catalog NAMESPACE/NAME=LOCATION [--write FOLDER]",
+		Short: "Write the smallest catalogs and list of images for a disconnected site",
+		Long: `Mirror keeps only the bundles that a site needs: those that its cluster runs, those
+on the way to the heads of their channels, the packages that you name, and all their
+dependencies. With --to it keeps what an OpenShift upgrade needs, for each version.
+
+It only reports, unless --write names a new or empty folder. The folder then gets the
+catalogs as files and as images, images.txt, and a configuration for oc-mirror v2.
+
+Exit status: 0 done; 1 something does not resolve or the upgrade is blocked, and
+nothing was written; 2 bad usage, bad input, or a mirror that failed its proof.`,
+		Example: `  opsolve mirror shop ledger:1.10 --catalog olm/main=docker://registry.example/index:v4.18 --write out/
+  opsolve mirror -f must-gather.tar.gz --to 4.20 --pull-catalogs --write out/`,
+		Args: cobra.ArbitraryArgs,
+	}
+	c := &mirrorCommand{job: j, policy: addPolicyFlags(cmd.Flags())}
+	c.upgrade.add(cmd.Flags())
+	cmd.Flags().StringVar(&c.folder, "write", "", "write the mirror to this new or empty `FOLDER`")
+	return j.command(cmd, []string{outputText, outputJSON}, func(ctx context.Context, args []string) error {
+		writing := cmd.Flags().Changed("write")
+		in, err := c.parse(args, writing)
+		if err != nil {
+			return err
+		}
+		catalogs, err := c.read(ctx, &in)
+		if err != nil {
+			return err
+		}
+		m, err := c.selectWithDetails(ctx, in, catalogs)
+		if errors.Is(err, mirror.ErrUndecided) {
+			return fmt.Errorf("%w: raise --search-limit", err)
+		} else if err != nil {
+			return err
+		}
+		if writing && len(m.Problems) == 0 {
+			if err := c.write(ctx, m); err != nil {
+				return fmt.Errorf("nothing was written: %w", err)
+			}
+		}
+		return c.printMirror(m, writing)
+	})
+}
+
+func (c *mirrorCommand) isUpgrade() bool { return c.upgrade.from != "" || c.upgrade.to != "" }
+
+// parse finds mistakes before any slow work begins.
+func (c *mirrorCommand) parse(args []string, writing bool) (in mirror.Input, err error) {
+	if len(args) == 0 && !c.hasObjects() {
+		return in, errors.New("nothing to mirror: name packages, or give a cluster's objects with -f or --cluster")
+	}
+	for _, arg := range args {
+		p, err := mirror.ParsePackage(arg)
+		if err != nil {
+			return in, err
+		}
+		in.Packages = append(in.Packages, p)
+	}
+	if in.Policy, err = c.policy.policy(); err != nil {
+		return in, err
+	}
+	if c.isUpgrade() {
+		if err := c.upgrade.check(); err != nil {
+			return in, err
+		}
+		if !reflect.ValueOf(*c.policy).IsZero() {
+			return in, errors.New("an upgrade is planned as OLM itself will act: drop --to, or drop the policies, such as --pin")
+		}
+	}
+	if writing {
+		if err := mirror.CheckFolder(c.folder); err != nil {
+			return in, fmt.Errorf("--write: %w", err)
+		}
+	}
+	return in, nil
+}
+
+// read adds the cluster's objects to in, and loads the catalogs of each version.
+func (c *mirrorCommand) read(ctx context.Context, in *mirror.Input) (catalogs []versionCatalogs, err error) {
+	objects := new(manifest.Objects)
+	if c.hasObjects() {
+		c.needs.copiedCSVs = in.Policy.ReuseCopied
+		if c.isUpgrade() {
+			c.needs.purpose = live.ForClusterUpgrade
+		}
+		if objects, err = c.readObjects(ctx); err != nil {
+			return nil, err
+		}
+		in.Namespaces, in.CatalogSources = c.operatorNamespaces(objects), objects.CatalogSources
+	}
+
+	namespaces := c.globalNamespaces()
+	for _, request := range in.Namespaces {
+		if len(request.Subscriptions) > 0 {
+			namespaces = append(namespaces, request.Namespace)
+		}
+	}
+	for key := range c.locations { // a package, or a CSV with no Subscription, may come from any of them
+		namespaces = append(namespaces, key.Namespace)
+	}
+	if c.isUpgrade() {
+		catalogs, err = c.loadUpgrade(ctx, c.upgrade, objects, namespaces)
+	} else {
+		catalogs, err = c.loadOneVersion(ctx, objects, namespaces)
+	}
+	if err == nil && len(catalogs[0].Snapshot.Sources()) == 0 {
+		err = errNoCatalog
+	}
+	return catalogs, err
+}
+
+func (c *mirrorCommand) loadOneVersion(ctx context.Context, objects *manifest.Objects, namespaces []string) ([]versionCatalogs, error) {
+	in := c.catalogInput(objects, namespaces)
+	catalogs, err := c.loadCatalogs(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	c.reportUnreadable(catalogs.Snapshot)
+	if slices.ContainsFunc(catalogs.Snapshot.Sources(), func(s cache.Status) bool { return s.Err != nil }) {
+		return nil, exitError
+	}
+	return []versionCatalogs{{Catalogs: catalogs, locations: in.Locations}}, nil
+}
+
+// selectWithDetails selects until each version's catalogs have supplied the
+// details, such as related images, of the bundles that are kept from them.
+func (c *mirrorCommand) selectWithDetails(ctx context.Context, in mirror.Input, catalogs []versionCatalogs) (m *mirror.Mirror, err error) {
+	if len(catalogs) == 0 {
+		defer c.showProgress(func() string { return "selecting bundles" })()
+		return mirror.Select(ctx, in, mirror.Options{GlobalNamespaces: c.globalNamespaces(), SearchLimit: c.upgrade.searchLimit})
+	}
+	first, earlier := catalogs[0], in.Sources
+	err = c.runWithDetails(ctx, first.Catalogs, func(snapshot *cache.Snapshot) (kept []*entity.Bundle, err error) {
+		in.Sources = slices.Concat(earlier, []mirror.Source{{Version: first.version, Snapshot: snapshot, Locations: first.locations}})
+		if m, err = c.selectWithDetails(ctx, in, catalogs[1:]); err != nil {
+			return nil, err
+		}
+		for _, catalog := range m.Catalogs {
+			if catalog.Version == first.version {
+				kept = append(kept, catalog.Kept...)
+			}
+		}
+		return kept, nil
+	})
+	return m, err
+}
+
+func (c *mirrorCommand) write(ctx context.Context, m *mirror.Mirror) error {
+	defer c.showProgress(func() string { return "writing and proving the mirror" })()
+	return m.Write(ctx, c.folder, mirror.WriteOptions{Image: c.image})
+}
+
+func (c *mirrorCommand) printMirror(m *mirror.Mirror, writing bool) error {
+	status, closing := exitOK, "To write this mirror, add --write FOLDER.\n"
+	if len(m.Problems) > 0 {
+		status, closing = exitProblems, "Nothing was written. For the fixes, run opsolve path or opsolve upgrade.\n"
+	} else if writing {
+		closing = "Wrote " + printable.Line(c.folder) + ". Loaded from there, the catalogs give the same steps as the source.\n"
+	}
+	var err error
+	if c.output == outputJSON {
+		err = printValue(c.console, m)
+	} else {
+		err = c.print(m.Text(c.color) + "\n" + closing)
+	}
+	if err != nil {
+		return err
+	}
+	return status
+}
