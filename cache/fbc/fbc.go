@@ -35,7 +35,7 @@ func Path(path string) cache.Source { return PathWith(path, Options{}) }
 // PathWith is [Path] with options.
 func PathWith(path string, options Options) cache.Source {
 	return cache.SourceFunc(func(ctx context.Context) (*entity.Catalog, error) {
-		return catalogfile.LoadPath(ctx, path, catalogfile.Options(options))
+		return catalogfile.LoadPath(ctx, path, catalogfile.Options{SkipObjects: options.SkipObjects})
 	})
 }
 
@@ -49,6 +49,6 @@ func FSWith(fsys fs.FS, options Options) cache.Source {
 		if fsys == nil {
 			return nil, errors.New("the file system is nil")
 		}
-		return catalogfile.LoadFS(ctx, fsys, catalogfile.Options(options))
+		return catalogfile.LoadFS(ctx, fsys, catalogfile.Options{SkipObjects: options.SkipObjects})
 	})
 }

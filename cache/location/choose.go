@@ -10,11 +10,12 @@ import (
 
 	"github.com/opsolve/opsolve/cache"
 	"github.com/opsolve/opsolve/cache/configmap"
-	"github.com/opsolve/opsolve/cache/fbc"
 	"github.com/opsolve/opsolve/cache/image"
 	"github.com/opsolve/opsolve/cache/registry"
 	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/catalogfile"
 	"github.com/opsolve/opsolve/internal/olmrules"
+	"github.com/opsolve/opsolve/internal/opm"
 )
 
 // choose returns the source of each catalog that is to be loaded.
@@ -30,6 +31,11 @@ func (l *Loader) choose(in Input) map[entity.CatalogKey]*onceSource {
 		}
 	}
 
+	audited := map[Location]bool{}
+	for key, location := range in.Locations {
+		audited[location] = audited[location] || in.Audit != nil && in.Audit(key)
+	}
+
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	chosen := map[entity.CatalogKey]*onceSource{}
@@ -43,10 +49,11 @@ func (l *Loader) choose(in Input) map[entity.CatalogKey]*onceSource {
 	}
 	for key, location := range in.Locations {
 		if location != "" && (needed(key) || !location.isRemote()) {
-			if l.byLocation[location] == nil {
-				l.byLocation[location] = l.open(location)
+			r := reading{location, audited[location]}
+			if l.byLocation[r] == nil {
+				l.byLocation[r] = l.open(r)
 			}
-			chosen[key] = l.byLocation[location]
+			chosen[key] = l.byLocation[r]
 		}
 	}
 	maps.Copy(l.loading, chosen)
@@ -69,8 +76,18 @@ func (l *Loader) sourceOf(source *v1alpha1.CatalogSource, in Input) cache.Source
 	return cache.SourceFunc(func(context.Context) (*entity.Catalog, error) { return nil, err })
 }
 
-func (l *Loader) open(location Location) *onceSource {
-	s, text := new(onceSource), string(location)
+// A reading is one way to load a location.
+type reading struct {
+	location Location
+	audit    bool
+}
+
+func (l *Loader) open(r reading) *onceSource {
+	s, text := new(onceSource), string(r.location)
+	files := catalogfile.Options{SkipObjects: l.options.SkipObjects}
+	if r.audit {
+		files.Inspect = opm.Inspect
+	}
 	switch address, isServer := strings.CutPrefix(text, grpcScheme); {
 	case isServer:
 		s.source = registry.New(address, l.options.Registry)
@@ -81,9 +98,11 @@ func (l *Loader) open(location Location) *onceSource {
 			s.done.Store(done)
 			s.total.Store(total)
 		}
-		s.source = image.New(text, options)
+		if s.source = image.New(text, options); r.audit {
+			s.source = auditedImage{plain: s.source, location: text, options: options, files: files}
+		}
 	default:
-		s.source = fbc.PathWith(text, fbc.Options{SkipObjects: l.options.SkipObjects})
+		s.source = pathSource(text, files)
 	}
 	return s
 }

@@ -39,6 +39,12 @@ type Input struct {
 	// Namespaces, unless nil, are those whose catalogs are needed. The rest are
 	// skipped, except for locations on disk, so that a mistyped path is noticed.
 	Namespaces []string
+
+	// Audit, if set, selects the catalogs whose files are also judged as opm would
+	// judge them. Package check then reports what opm refuses, and gives each finding
+	// a file and a line. It applies to paths and images. Such a load is slower, and
+	// does not use the disk cache of images.
+	Audit func(entity.CatalogKey) bool
 }
 
 // Options configure a [Loader]. The zero Options are ready to use.
@@ -63,7 +69,7 @@ type Loader struct {
 	options Options
 
 	mu         sync.Mutex
-	byLocation map[Location]*onceSource
+	byLocation map[reading]*onceSource
 	byKey      map[entity.CatalogKey]*onceSource // the catalogs that have no location
 	loading    map[entity.CatalogKey]*onceSource
 }
@@ -72,7 +78,7 @@ type Loader struct {
 func NewLoader(options Options) *Loader {
 	return &Loader{
 		options:    options,
-		byLocation: map[Location]*onceSource{},
+		byLocation: map[reading]*onceSource{},
 		byKey:      map[entity.CatalogKey]*onceSource{},
 		loading:    map[entity.CatalogKey]*onceSource{},
 	}

@@ -32,8 +32,10 @@ func (s *onceSource) Load(ctx context.Context) (*entity.Catalog, error) {
 }
 
 // Timing implements [cache.TimedSource].
-func (s *onceSource) Timing() cache.Timing {
-	if timed, ok := s.source.(cache.TimedSource); ok {
+func (s *onceSource) Timing() cache.Timing { return timingOf(s.source) }
+
+func timingOf(source cache.Source) cache.Timing {
+	if timed, ok := source.(cache.TimedSource); ok {
 		return timed.Timing()
 	}
 	return cache.Timing{}

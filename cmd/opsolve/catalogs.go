@@ -52,7 +52,7 @@ func (f *catalogFlags) parseCatalogFlags() (err error) {
 // catalogInput says where the flags and the objects put each catalog that the
 // given namespaces can see. Nil namespaces mean every catalog.
 func (j *job) catalogInput(objects *manifest.Objects, namespaces []string) location.Input {
-	in := location.Input{Locations: j.locations, CatalogSources: objects.CatalogSources, Pods: objects.Pods, Namespaces: namespaces}
+	in := location.Input{Locations: j.locations, CatalogSources: objects.CatalogSources, Pods: objects.Pods, Namespaces: namespaces, Audit: j.needs.audit}
 	if len(namespaces) > 0 {
 		in.Namespaces = slices.Concat(namespaces, j.globalNamespaces())
 	}

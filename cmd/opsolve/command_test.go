@@ -177,7 +177,7 @@ func TestHelpVersionAndCompletion(t *testing.T) {
 		"completion bash":       "__start_opsolve",
 		"completion zsh":        "#compdef opsolve",
 		"__complete pa":         "path\t",
-		"__complete check -o j": "text\njson\n:",
+		"__complete check -o j": "text\njson\nsarif\n:",
 	} {
 		got := opsolve(t, line, "")
 		assert.Equal(t, exitOK, got.status, line)

@@ -42,13 +42,12 @@ Exit status: 0; 1 if a finding reaches --fail-on; 2 for bad usage or input.`,
 	var f diagnoseFlags
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.apply, "apply", nil, "diagnose as if the manifests at `PATH` were applied (repeats)")
-	flags.StringVar(&f.failOn, "fail-on", string(diagnose.Error), "exit with 1 for a finding of this `SEVERITY` or worse: error, warning")
 	flags.StringArrayVar(&f.ignore, "ignore", nil, "leave out known findings, given as `KIND[=NAMESPACE[/NAME]]` (repeats)")
 	flags.StringVar(&f.now, "now", "", "measure ages from this `TIME`, such as 2030-01-01T00:00:00Z (default: the present, or a must-gather's time)")
 	flags.StringVar(&f.openShiftVersion, "openshift-version", "", "the cluster's `VERSION` of OpenShift (default: that of its ClusterVersion)")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "also show what is in progress or harmless, and all evidence")
 	flags.BoolVarP(&f.all, "all-namespaces", "A", false, "diagnose every namespace, as is the default")
-	completeWith(cmd, "fail-on", diagnose.Error, diagnose.Warning)
+	addFailOn(cmd, &f.failOn)
 	completeWith(cmd, "ignore", diagnose.Kinds()...)
 
 	return j.command(cmd, []string{outputText, outputJSON, outputMarkdown}, func(ctx context.Context, _ []string) error {
@@ -87,9 +86,10 @@ Exit status: 0; 1 if a finding reaches --fail-on; 2 for bad usage or input.`,
 // options checks the flags before any slow work begins.
 func (f *diagnoseFlags) options(j *job) (diagnose.Options, error) {
 	options := diagnose.Options{Namespace: j.namespace, GlobalNamespaces: j.globalNamespaces(), OpenShiftVersion: f.openShiftVersion}
+	if err := checkFailOn(f.failOn); err != nil {
+		return options, err
+	}
 	switch {
-	case f.failOn != string(diagnose.Error) && f.failOn != string(diagnose.Warning):
-		return options, fmt.Errorf("--fail-on %s: it must be error or warning", f.failOn)
 	case f.all && j.namespace != "":
 		return options, errors.New("-A and -n contradict each other: drop one")
 	case slices.Contains(f.apply, ""):
@@ -100,13 +100,9 @@ func (f *diagnoseFlags) options(j *job) (diagnose.Options, error) {
 	if err := (resolver.Policy{OpenShiftVersion: f.openShiftVersion}).Validate(); err != nil {
 		return options, fmt.Errorf("--openshift-version: %w", err)
 	}
-	options.Ignore = make([]diagnose.Ignore, len(f.ignore))
-	for i, text := range f.ignore {
-		if err := options.Ignore[i].UnmarshalText([]byte(text)); err != nil {
-			return options, fmt.Errorf("--ignore: %w", err)
-		}
-	}
-	return options, nil
+	var err error
+	options.Ignore, err = parseEach[diagnose.Ignore]("--ignore", f.ignore)
+	return options, err
 }
 
 func (f *diagnoseFlags) input(ctx context.Context, j *job) (input diagnose.Input, err error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/opsolve/opsolve/cache/location"
+	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/resolver/live"
 )
 
@@ -38,6 +39,8 @@ type needs struct {
 	clusterByDefault bool         // with no -f, read the live cluster
 	copiedCSVs       bool
 	inlineObjects    bool // keep the manifests that catalogs hold inline
+
+	audit func(entity.CatalogKey) bool // see location.Input
 }
 
 // command adds the shared flags to cmd, and makes it run do. An exitStatus from

@@ -88,6 +88,9 @@ func (b borrowed) in(blob document.Document) []byte { return blob.Slice(b.from, 
 func (r *reader) addBundle(d document.Document) error {
 	d, objects := takeOutObjects(d)
 	blob, defect := document.DecodeInPlace[bundleBlob](&d, document.FoldNames)
+	if blob.Package == "" && blob.Name == "" && blob.Image != "" && defect == nil { // the older form of a basic template
+		return fmt.Errorf("%s: it has only an image, so this is %w", schemaBundle, &TemplateError{File: d.File, Line: d.Line, Kind: "basic"})
+	}
 	if blob.Package == "" || blob.Name == "" {
 		return unidentified(schemaBundle, "a name and a package", defect)
 	}

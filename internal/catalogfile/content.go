@@ -9,14 +9,15 @@ import (
 	"strings"
 
 	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/audit"
 	"github.com/opsolve/opsolve/internal/document"
 )
 
 const (
-	schemaPackage      = "olm.package"
-	schemaChannel      = "olm.channel"
-	schemaBundle       = "olm.bundle"
-	schemaDeprecations = "olm.deprecations"
+	schemaPackage      = audit.SchemaPackage
+	schemaChannel      = audit.SchemaChannel
+	schemaBundle       = audit.SchemaBundle
+	schemaDeprecations = audit.SchemaDeprecations
 )
 
 const (
@@ -28,6 +29,10 @@ const (
 type content struct {
 	entity.CatalogSpec
 	notices []notice
+	audited []audit.Blob // only with Options.Inspect
+
+	template   *TemplateError // the first
+	jsonValues int
 
 	keptBytes     int64 // of the bundles' properties
 	hasBlobs      bool
@@ -46,6 +51,9 @@ func join(parts []*content) *content {
 		all.Channels = append(all.Channels, part.Channels...)
 		bundles[i] = part.Bundles
 		all.notices = append(all.notices, part.notices...)
+		all.audited = append(all.audited, part.audited...)
+		all.template = cmp.Or(all.template, part.template)
+		all.jsonValues += part.jsonValues
 		all.hasBlobs = all.hasBlobs || part.hasBlobs
 		all.firstSkipped = cmp.Or(all.firstSkipped, part.firstSkipped)
 		all.missingSchema = cmp.Or(all.missingSchema, part.missingSchema)
@@ -66,6 +74,12 @@ func decodeBlobs(blobs []document.Document, options Options) (*content, error) {
 	for _, blob := range blobs {
 		if err := r.add(blob); err != nil {
 			return nil, fmt.Errorf("%s: %w", blob.Place(), err)
+		}
+		if options.Inspect != nil {
+			r.audited = append(r.audited, options.Inspect(blob))
+		}
+		if !blob.FromYAML {
+			r.jsonValues++
 		}
 	}
 	return new(r.content), nil // a copy, so that the pool is freed
@@ -96,8 +110,8 @@ func (r *reader) add(d document.Document) error {
 	if isCutInSchema(d, schema) {
 		return errNoSchema
 	}
-	if strings.HasPrefix(schema, "olm.template.") || schema == "olm.semver" {
-		r.firstSkipped = cmp.Or(r.firstSkipped, fmt.Sprintf("a template at %s, which opm must render first", d.Place()))
+	if kind, ok := strings.CutPrefix(schema, "olm.template."); ok || schema == "olm.semver" {
+		r.template = cmp.Or(r.template, &TemplateError{File: d.File, Line: d.Line, Kind: strings.TrimPrefix(kind, "olm.")})
 	}
 	return nil
 }

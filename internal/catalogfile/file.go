@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/opsolve/opsolve/internal/archive"
+	"github.com/opsolve/opsolve/internal/audit"
 	"github.com/opsolve/opsolve/internal/document"
 )
 
@@ -42,6 +43,10 @@ func EachBlob(ctx context.Context, f document.File, use func(document.Document) 
 func readFile(ctx context.Context, f document.File, options Options) (*content, error) {
 	var parts []*content
 	var keptBytes int64
+	var text audit.TextScanner
+	if options.Inspect != nil {
+		f = f.Tee(&text)
+	}
 	decode := func(blobs []document.Document) (*content, error) { return decodeBlobs(blobs, options) }
 	err := readBatches(ctx, f, decode, func(part *content) error {
 		parts = append(parts, part)
@@ -52,15 +57,18 @@ func readFile(ctx context.Context, f document.File, options Options) (*content, 
 	})
 	switch {
 	case errors.Is(err, errNotCatalogFile) && isHidden(f):
-		return &content{}, nil
+		return &content{audited: strayFile(f)}, nil
 	case errors.Is(err, errNotCatalogFile):
-		return &content{firstSkipped: "the file " + f.Name}, nil
+		return &content{firstSkipped: "the file " + f.Name, audited: strayFile(f)}, nil
 	case err != nil:
 		return nil, err
 	}
 	all := join(parts)
 	if all.hasBlobs && all.missingSchema != nil {
 		return nil, all.missingSchema
+	}
+	if problem, found := text.Finish(all.jsonValues); found {
+		all.audited = append(all.audited, fileProblem(f, problem))
 	}
 	return all, nil
 }

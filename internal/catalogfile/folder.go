@@ -6,17 +6,28 @@ import (
 	"slices"
 
 	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/audit"
 	"github.com/opsolve/opsolve/internal/document"
 )
 
 // LoadPath reads the catalog in a file, an archive or a folder.
 func LoadPath(ctx context.Context, location string, options Options) (*entity.Catalog, error) {
-	files, err := Find(ctx, location)
+	skip := isSkippedName
+	if options.Inspect != nil {
+		skip = func(string) bool { return false } // opm skips nothing, so those files are a problem
+	}
+	files, err := find(ctx, location, skip)
 	if err != nil {
 		return nil, err
 	}
 	if len(files) != 1 || files[0].InFolder() {
-		return loadAll(ctx, location, files, options)
+		var problems []audit.Blob
+		if options.Inspect != nil {
+			files, problems = withoutSkipped(files)
+			problems = append(problems, linkedFolders(location, files)...)
+		}
+		catalog, err := loadAll(ctx, location, files, problems, options)
+		return catalog, noteBundleFolder(err, location, files)
 	}
 	loader := NewLoader(location, options)
 	if err := files[0].Unpack(ctx, func(f document.File) error { loader.addFile(ctx, f); return nil }); err != nil {
@@ -34,12 +45,16 @@ func LoadFS(ctx context.Context, fsys fs.FS, options Options) (*entity.Catalog, 
 	if err != nil {
 		return nil, err
 	}
-	return loadAll(ctx, "the file system", files, options)
+	return loadAll(ctx, "the file system", files, nil, options)
 }
 
 // Find returns the file at location, or the files of the catalog in that folder.
 func Find(ctx context.Context, location string) ([]document.File, error) {
-	files, err := document.Find(ctx, location, isSkippedName)
+	return find(ctx, location, isSkippedName)
+}
+
+func find(ctx context.Context, location string, skip func(name string) bool) ([]document.File, error) {
+	files, err := document.Find(ctx, location, skip)
 	if err != nil {
 		return nil, err
 	}
@@ -59,10 +74,16 @@ func withoutIgnored(ctx context.Context, files []document.File) ([]document.File
 	return slices.DeleteFunc(files, func(f document.File) bool { return isIgnoreFile(f.Path) || ignores.excludes(f.Path) }), nil
 }
 
-func loadAll(ctx context.Context, location string, files []document.File, options Options) (*entity.Catalog, error) {
+// loadAll reads the files of a folder. The problems are those that an audit found in the folder itself.
+func loadAll(ctx context.Context, location string, files []document.File, problems []audit.Blob, options Options) (*entity.Catalog, error) {
 	parts, err := document.Map(files, func(f document.File) (*content, error) { return readFile(ctx, f, options) })
 	if err != nil {
 		return nil, err
 	}
-	return newCatalog(specOf(location, parts))
+	all, err := wholeCatalog(location, parts)
+	if err != nil {
+		return nil, err
+	}
+	all.audited = append(all.audited, problems...)
+	return all.catalog(location, options), nil
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/audit"
 	"github.com/opsolve/opsolve/internal/document"
 	"github.com/opsolve/opsolve/internal/printable"
 )
@@ -20,6 +21,9 @@ import (
 type Options struct {
 	// SkipObjects drops inline objects, but keeps the platform limits of an inline CSV.
 	SkipObjects bool
+	// Inspect, if set, is called with each document, concurrently. The catalog
+	// then has an [audit.Record], which also covers the files as a whole.
+	Inspect func(document.Document) audit.Blob
 }
 
 // A Loader builds a catalog from its files, which may come in any order. It is
@@ -76,11 +80,25 @@ func (l *Loader) Includes(filePath string) bool {
 }
 
 // Catalog returns the catalog of [Loader.Spec].
-func (l *Loader) Catalog() (*entity.Catalog, error) { return newCatalog(l.Spec()) }
+func (l *Loader) Catalog() (*entity.Catalog, error) {
+	all, err := l.content()
+	if err != nil {
+		return nil, err
+	}
+	return all.catalog(l.location, l.options), nil
+}
 
 // Spec returns the content of the files that were added, or the error of the
 // first bad file by name.
 func (l *Loader) Spec() (entity.CatalogSpec, error) {
+	all, err := l.content()
+	if err != nil {
+		return entity.CatalogSpec{}, err
+	}
+	return all.CatalogSpec, nil
+}
+
+func (l *Loader) content() (*content, error) {
 	var parts []*content
 	for _, filePath := range slices.Sorted(maps.Keys(l.files)) {
 		if !isIgnoreFile(filePath) && !l.Includes(filePath) {
@@ -88,27 +106,32 @@ func (l *Loader) Spec() (entity.CatalogSpec, error) {
 		}
 		file := l.files[filePath]
 		if file.err != nil {
-			return entity.CatalogSpec{}, file.err
+			return nil, file.err
 		}
 		parts = append(parts, file.content)
 	}
-	return specOf(l.location, parts)
+	return wholeCatalog(l.location, parts)
 }
 
-func newCatalog(spec entity.CatalogSpec, err error) (*entity.Catalog, error) {
-	if err != nil {
-		return nil, err
-	}
-	return entity.NewCatalog(spec), nil
-}
-
-func specOf(location string, parts []*content) (entity.CatalogSpec, error) {
+// wholeCatalog joins the contents of all the files of a catalog.
+func wholeCatalog(location string, parts []*content) (*content, error) {
 	all := join(parts)
-	if len(all.Packages)+len(all.Channels)+len(all.Bundles) == 0 && all.firstSkipped != "" {
-		return entity.CatalogSpec{}, fmt.Errorf("%s is not a file-based catalog: it has no olm.package, olm.channel or olm.bundle, but %s", location, all.firstSkipped)
+	switch {
+	case len(all.Packages)+len(all.Channels)+len(all.Bundles) > 0:
+	case all.template != nil:
+		return nil, fmt.Errorf("%s %w: it has no olm.package, olm.channel or olm.bundle, but %w", location, ErrNotCatalog, all.template)
+	case all.firstSkipped != "":
+		return nil, fmt.Errorf("%s %w: it has no olm.package, olm.channel or olm.bundle, but %s", location, ErrNotCatalog, all.firstSkipped)
 	}
 	all.deprecate()
-	return all.CatalogSpec, nil
+	return all, nil
+}
+
+func (c *content) catalog(location string, options Options) *entity.Catalog {
+	if options.Inspect == nil {
+		return entity.NewCatalog(c.CatalogSpec)
+	}
+	return audit.NewRecord(location, c.CatalogSpec, c.audited).Catalog()
 }
 
 // An errorKeeper remembers the error of a reader, to tell it from one of content.

@@ -43,6 +43,23 @@ func Entry(name string, r io.Reader) File {
 	return File{Name: name, open: func() (io.ReadCloser, error) { return io.NopCloser(r), nil }}
 }
 
+// Tee returns a File like f that also writes to w the bytes that are read, as
+// they are stored: before they are decompressed or converted to UTF-8.
+func (f File) Tee(w io.Writer) File {
+	open := f.open
+	f.open = func() (io.ReadCloser, error) {
+		r, err := open()
+		if err != nil {
+			return nil, err
+		}
+		return struct {
+			io.Reader
+			io.Closer
+		}{io.TeeReader(r, w), r}, nil
+	}
+	return f
+}
+
 // InFolder reports whether f was found in a folder or archive, not asked for by name.
 func (f File) InFolder() bool { return f.Path != "" }
 

@@ -35,21 +35,50 @@ func (c *packageCheck) checkChannel(channel *entity.Channel) {
 	}
 }
 
-// checkHead finds a head that a cluster cannot reach or cannot stay at, in a
-// channel that is otherwise valid.
+// checkHead finds a head that a cluster cannot reach, in a channel that is otherwise valid.
 func (c *packageCheck) checkHead(channel *entity.Channel) {
-	head := channel.Head
-	if head == nil || head.Bundle == nil {
-		return
-	}
-	if !head.Offered {
+	if head := channel.Head; head != nil && head.Bundle != nil && !head.Offered {
 		c.add(Finding{Kind: entity.Cycle, Channel: channel.Name, Bundle: head.Name},
 			"the head, "+head.Name+", skips itself, so it is never offered", "remove it from its own skips")
-		return
 	}
-	if next := channel.Upgrades(head.Name, head.Bundle.Version); len(next) > 0 && next[0] != head {
-		c.add(Finding{Kind: Downgrade, Channel: channel.Name, Bundle: next[0].Name},
-			"the skipRange "+next[0].SkipRange.String()+" of "+next[0].Name+" contains the head, "+head.Name+", so a cluster at the head goes back to it",
-			"narrow that skipRange")
+}
+
+// releases returns the bundles that subscribers of a channel may be running:
+// its own, and those that it had in the previous catalog.
+func (c *packageCheck) releases(channel *entity.Channel) []*entity.Bundle {
+	bundles := make([]*entity.Bundle, 0, len(channel.Entries))
+	for _, e := range channel.Entries {
+		if e.Bundle != nil {
+			bundles = append(bundles, e.Bundle)
+		}
 	}
+	if c.previous == nil || c.previous.Channel(channel.Name) == nil {
+		return bundles
+	}
+	for _, e := range c.previous.Channel(channel.Name).Entries {
+		if e.Bundle != nil && !hasRelease(channel, e.Name) {
+			bundles = append(bundles, e.Bundle)
+		}
+	}
+	return bundles
+}
+
+func hasRelease(channel *entity.Channel, name string) bool {
+	e := channel.Entry(name)
+	return e != nil && e.Bundle != nil
+}
+
+// namedPredecessors returns the bundles that e replaces or skips, from any
+// channel of the package or of its previous state.
+func (c *packageCheck) namedPredecessors(e *entity.Entry) (bundles []*entity.Bundle) {
+	for _, name := range append([]string{e.Replaces}, e.Skips...) {
+		b := c.pkg.Bundle(name)
+		if b == nil && c.previous != nil {
+			b = c.previous.Bundle(name)
+		}
+		if b != nil {
+			bundles = append(bundles, b)
+		}
+	}
+	return bundles
 }

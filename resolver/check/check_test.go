@@ -24,17 +24,18 @@ func snapshotOf(t *testing.T, f *resolvertest.Fixture) *cache.Snapshot {
 	return snapshot
 }
 
-// findingsOf checks fixture text, or else JSON blobs, which can be broken in more ways.
-func findingsOf(t *testing.T, catalog string) check.Findings {
-	blobs := strings.HasPrefix(catalog, "{")
-	var f *resolvertest.Fixture
-	if blobs {
-		f = resolvertest.New(t, "")
-		f.Cache.Set(entity.CatalogKey{Namespace: "olm", Name: "main"}, fbc.FS(fstest.MapFS{"catalog.json": {Data: []byte(catalog)}}))
-	} else {
-		f = resolvertest.New(t, catalog)
+// catalogsOf reads fixture text, or else JSON blobs, which can be broken in more ways.
+func catalogsOf(t *testing.T, catalog string) *cache.Snapshot {
+	if !strings.HasPrefix(catalog, "{") {
+		return snapshotOf(t, resolvertest.New(t, catalog))
 	}
-	findings, err := check.Catalogs(t.Context(), snapshotOf(t, f), check.Options{})
+	f := resolvertest.New(t, "")
+	f.Cache.Set(entity.CatalogKey{Namespace: "olm", Name: "main"}, fbc.FS(fstest.MapFS{"catalog.json": {Data: []byte(catalog)}}))
+	return snapshotOf(t, f)
+}
+
+func findingsOf(t *testing.T, catalog string) check.Findings {
+	findings, err := check.Catalogs(t.Context(), catalogsOf(t, catalog), check.Options{})
 	require.NoError(t, err)
 	return findings
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"path/filepath"
 
 	"github.com/opsolve/opsolve/cache"
 	"github.com/opsolve/opsolve/cache/fbc"
+	"github.com/opsolve/opsolve/cache/location"
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/resolver/check"
 )
@@ -31,4 +33,31 @@ func ExampleCatalogs() {
 	// error BadRange kiosk.v1.2.0
 	// error Stranded kiosk.v1.0.0
 	// error Uninstallable kiosk.v1.2.0
+}
+
+func ExampleRun() {
+	ctx := context.Background()
+	loader := location.NewLoader(location.Options{})
+	load := func(folder location.Location) *cache.Snapshot {
+		catalogs, err := loader.Load(ctx, location.Input{
+			Locations: location.Map{{Namespace: "olm", Name: "mine"}: folder},
+			Audit:     func(entity.CatalogKey) bool { return true },
+		})
+		if err != nil {
+			log.Fatal(err)
+		}
+		return catalogs.Snapshot
+	}
+
+	change := check.Input{Catalogs: load("../../testdata/change/after"), Previous: load("../../testdata/change/before")}
+	report, err := check.Run(ctx, change, check.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, f := range report.Findings {
+		fmt.Printf("%s:%d: %s in channel %s\n", filepath.Base(f.File), f.Line, f.Kind, f.Channel)
+	}
+	// Output:
+	// kettle.yaml:5: Stranded in channel stable
+	// kettle.yaml:1: ChannelRemoved in channel v1.0
 }

@@ -3,7 +3,6 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/opsolve/opsolve/internal/spelling"
@@ -24,10 +23,8 @@ func (i *Ignore) UnmarshalText(text []byte) error {
 	if hasPlace && namespace == "" || hasName && (name == "" || strings.Contains(name, "/")) {
 		return fmt.Errorf("%q is not of the form KIND, KIND=NAMESPACE or KIND=NAMESPACE/NAME", text)
 	}
-	if !slices.Contains(Kinds(), Kind(kind)) {
-		names := mapped(Kinds(), func(k Kind) string { return string(k) })
-		spelling.SortByLikeness(names, kind)
-		return fmt.Errorf("there is no kind of finding %q; the nearest is %s", kind, names[0])
+	if err := spelling.CheckKind(Kind(kind), Kinds()); err != nil {
+		return err
 	}
 	*i = Ignore{Kind: Kind(kind), Namespace: namespace, Name: name}
 	return nil

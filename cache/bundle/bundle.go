@@ -1,0 +1,71 @@
+// Package bundle reads an operator's registry+v1 bundle, from a directory or an
+// image, and adds it to a catalog in memory. It derives the same properties as
+// "opm render".
+package bundle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/internal/audit"
+	"github.com/opsolve/opsolve/internal/oci"
+)
+
+// The kinds of failure that a caller may want to tell apart, with [errors.Is].
+// For an image, the errors of package image apply too.
+var (
+	// ErrNotBundle means that the location is something other than a bundle.
+	ErrNotBundle = errors.New("it is not a bundle")
+	// ErrInvalid means that opm would refuse the bundle, such as one with no CSV.
+	ErrInvalid = errors.New("the bundle is invalid")
+)
+
+// A Bundle is one release, and the place in a catalog that its author asks for.
+type Bundle struct {
+	// Spec has every manifest as an inline object. Its Image is empty unless the
+	// bundle came from a registry.
+	Spec entity.BundleSpec
+	// Entry has the CSV's replaces, skips and olm.skipRange.
+	Entry entity.EntrySpec
+	// Channels and DefaultChannel come from the annotations, and may be empty.
+	Channels       []string
+	DefaultChannel string
+	// Warnings name what was skipped, as opm skips it, such as a manifest that does not parse.
+	Warnings []string
+
+	csvPlace audit.Place
+}
+
+// Options say how to reach a registry. The zero value uses the credentials and
+// certificates of podman and docker.
+type Options struct {
+	// AuthFile is the only credentials file to read, if it is set.
+	AuthFile string
+	// CAFile holds more PEM certificates to trust.
+	CAFile string
+}
+
+// Read reads the bundle at location: a directory with manifests/ and metadata/,
+// docker://REFERENCE or oci://PATH. Every error starts with the location.
+func Read(ctx context.Context, location string, options Options) (*Bundle, error) {
+	read := readFolder
+	if oci.IsLocation(location) {
+		read, location = options.imageReader(location), oci.Redact(location)
+	}
+	b, err := read(ctx, location)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", location, err)
+	}
+	return b, nil
+}
+
+// ReadFS reads the bundle directory at the root of fsys.
+func ReadFS(ctx context.Context, fsys fs.FS) (*Bundle, error) {
+	if fsys == nil {
+		return nil, errors.New("the file system is nil")
+	}
+	return readFS(ctx, fsys, "")
+}
