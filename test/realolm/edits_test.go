@@ -28,6 +28,7 @@ func TestDeleteCSV(t *testing.T) {
 
 	fix := s.fixThatEdits(resolver.DeleteCSV, app1.Name())
 	assert.Contains(t, fix.Message, "stops the running operator")
+	assert.Contains(t, fix.Message, "installs "+app1.Name())
 	s.paste(fix)
 	s.awaitRunning(app1)
 	assert.NotEqual(t, running, s.deploymentUID("app"))
@@ -95,6 +96,21 @@ func TestResetStatusAfterDeletingTheLinkedCSV(t *testing.T) {
 
 	s.paste(s.fixThatEdits(resolver.DeleteCSV, app1.Name()))
 	s.awaitRunning(app3)
+}
+
+// Without its status, a dependency's Subscription would go back to the plan that generated it.
+func TestRemoveAnnotation(t *testing.T) {
+	s := newScene(t)
+	generated := s.installWithDependency()
+	s.deleteCSV(generated, tool1)
+	tool2 := bundle{Package: "tool", Version: "2.0.0"}
+	s.Catalogs()[0].Switch(needingTool(app1), inChannel(tool2, "v2"))
+	s.awaitConflict(generated)
+
+	fix := s.fixThatEdits(resolver.RemoveAnnotation, generated)
+	assert.Contains(t, fix.Message, tool2.Version)
+	s.paste(fix)
+	s.AwaitInstalled(generated, tool2.Name())
 }
 
 func TestFirstFixesOfSeveralConflicts(t *testing.T) {
