@@ -8,8 +8,9 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 )
 
-// runningSince returns when OLM could first work on a plan. A plan may wait for
-// approval for days, so its age counts only if it shows that the approval came first.
+// runningSince returns when OLM could first work on a plan. A Manual plan may wait
+// days for approval. So if it has no startTime, the last write in its
+// managedFields stands for the time of approval.
 func (p *plan) runningSince() time.Time {
 	if p.object == nil || p.object.Status.StartTime != nil || p.object.Spec.Approval != v1alpha1.ApprovalManual {
 		return p.since

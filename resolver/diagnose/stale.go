@@ -65,6 +65,7 @@ func (ns *namespace) causeGone() string {
 	return cmp.Or(ns.blamedObjectGone(f), ns.blamedSpecChanged(f.notFound), ns.resolvesNow(f))
 }
 
+// blamedObjectGone says which object in OLM's message is gone or linked by now, or returns "".
 func (ns *namespace) blamedObjectGone(f *failure) string {
 	for _, name := range f.subscriptions {
 		if named(ns.subscriptions, name) == nil && ns.collected(kindSubscription) {
@@ -106,7 +107,8 @@ func (ns *namespace) blamedSpecChanged(missing *notFound) string {
 	return ""
 }
 
-// resolvesNow trusts the resolver only where it has seen all that OLM's message is about.
+// resolvesNow returns a sentence saying that the namespace now resolves. It returns
+// "" if it does not, or if the input lacks something that OLM's message is about.
 func (ns *namespace) resolvesNow(f *failure) string {
 	r := ns.resolution()
 	blind := !ns.collected(kindCSV) && (len(f.installed) > 0 || !r.complete)
