@@ -18,7 +18,9 @@ import (
 
 	"github.com/opsolve/opsolve/resolver"
 	"github.com/opsolve/opsolve/resolver/check"
+	"github.com/opsolve/opsolve/resolver/diagnose"
 	"github.com/opsolve/opsolve/resolver/manifest"
+	"github.com/opsolve/opsolve/resolver/mirror"
 	"github.com/opsolve/opsolve/resolver/upgrade"
 )
 
@@ -85,6 +87,16 @@ func TestJSONFields(t *testing.T) {
 		for name := range printed[output.list][0] {
 			assert.Contains(t, strings.Join(fields, "\n"), output.list+"[]."+name, "%s prints another type", output.command)
 		}
+	}
+	for _, output := range []struct {
+		command string
+		whole   reflect.Type
+	}{
+		{"diagnose", reflect.TypeFor[diagnose.Report]()},
+		{"upgrade", reflect.TypeFor[upgrade.Plan]()},
+		{"mirror", reflect.TypeFor[mirror.Mirror]()},
+	} {
+		listing = append(listing, slices.Sorted(slices.Values(jsonFields(output.command+" ", output.whole, nil)))...)
 	}
 	assertGolden(t, "json.golden", strings.Join(listing, "\n")+"\n")
 }

@@ -13,13 +13,13 @@ func newRoot(c console) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "opsolve",
 		Short: "Resolve the dependencies of Kubernetes operators",
-		Long: `Opsolve gives the answers of Operator Lifecycle Manager (OLM v0) for a live
-cluster or for files: what would be installed, or why nothing can be and what
-would fix it. It never changes a cluster.
+		Long: `Opsolve explains what Operator Lifecycle Manager (OLM v0) does, for a live
+cluster or for files: why an operator is stuck and what would fix it, what would
+be installed, and what a cluster upgrade needs. It never changes a cluster.
 
-Exit status: 0 all is well; 1 something cannot be resolved, or check found an
-error; 2 bad usage, bad input or an unreadable catalog.`,
-		Example: `  opsolve resolve --cluster
+Exit status: 0 all is well; 1 something is stuck, blocked or cannot be resolved,
+or check found an error; 2 bad usage, bad input or an unreadable catalog.`,
+		Example: `  opsolve diagnose --cluster
 
   kubectl get subscriptions.operators.coreos.com,csv,operatorgroups,catalogsources -A -o yaml > cluster.yaml
   opsolve resolve -f cluster.yaml --catalog olm/main=catalog/`,

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+
+	"github.com/opsolve/opsolve/internal/olmrules"
 )
 
 // runningSince returns when OLM could first work on a plan. A Manual plan may wait
@@ -107,9 +109,9 @@ func (ns *namespace) replan(p *plan, when string, before ...edit) []Fix {
 // forgetPlan returns the edits after which a Subscription has no plan and no
 // currentCSV, and links the CSV that it had before, if that still exists.
 func (ns *namespace) forgetPlan(sub *v1alpha1.Subscription) (edits []edit) {
-	if _, generated := sub.Annotations[generatedBy]; generated {
+	if _, generated := sub.Annotations[olmrules.GeneratedByAnnotation]; generated {
 		// Otherwise OLM would look for the generating plan, and halt if that is gone.
-		edits = append(edits, removeAnnotation(sub, generatedBy))
+		edits = append(edits, removeAnnotation(sub, olmrules.GeneratedByAnnotation))
 	}
 	status := fields{"state": nil, "currentCSV": nil, "installPlanRef": nil, "installplan": nil}
 	if previous := ns.previousCSV(sub); previous != nil {

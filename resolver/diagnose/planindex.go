@@ -7,10 +7,9 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-)
 
-// generatedBy is the annotation in which a dependency's Subscription names the plan that created it.
-const generatedBy = "olm.generated-by"
+	"github.com/opsolve/opsolve/internal/olmrules"
+)
 
 // A plan is an InstallPlan or, if InstallPlans were not collected, what a Subscription's conditions say of one.
 type plan struct {
@@ -48,7 +47,7 @@ func planName(sub *v1alpha1.Subscription) string {
 
 // planOf returns the plan that a Subscription refers to or is about to, or nil.
 func (ns *namespace) planOf(sub *v1alpha1.Subscription) *plan {
-	name := cmp.Or(planName(sub), sub.Annotations[generatedBy])
+	name := cmp.Or(planName(sub), sub.Annotations[olmrules.GeneratedByAnnotation])
 	return first(ns.plans, func(p *plan) bool { return p.ref.Name == name })
 }
 

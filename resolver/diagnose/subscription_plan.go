@@ -5,10 +5,12 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/opsolve/opsolve/internal/olmrules"
 )
 
 func findPlanMissing(ns *namespace, sub *v1alpha1.Subscription) *draft {
-	name, generated := sub.Annotations[generatedBy]
+	name, generated := sub.Annotations[olmrules.GeneratedByAnnotation]
 	if !generated || planName(sub) != "" || ns.planOf(sub) != nil || isManifest(sub) && !ns.collected(kindInstallPlan) {
 		return nil
 	}
@@ -16,14 +18,14 @@ func findPlanMissing(ns *namespace, sub *v1alpha1.Subscription) *draft {
 		return nil // the plan may well exist, and OLM has had no chance to link it
 	}
 	d := newDraft(refOf(sub), "%s names InstallPlan %s, which %s.", refOf(sub), name, ns.goneOrSeemsSo(kindInstallPlan))
-	d.because("OLM looks for the plan in the annotation %s, and silently skips the whole namespace when that fails", generatedBy)
+	d.because("OLM looks for the plan in the annotation %s, and silently skips the whole namespace when that fails", olmrules.GeneratedByAnnotation)
 	d.explains = []Ref{d.object}
 	d.halts(ns)
 	if !isManifest(sub) {
 		d.allow(sub.CreationTimestamp.Time, "is not yet linked to InstallPlan "+name)
 	}
 	ns.citeUncollected(d, kindInstallPlan)
-	d.suggest(newFix(Safe, "remove the annotation, which does no harm even if the plan exists", removeAnnotation(sub, generatedBy)))
+	d.suggest(newFix(Safe, "remove the annotation, which does no harm even if the plan exists", removeAnnotation(sub, olmrules.GeneratedByAnnotation)))
 	return d
 }
 

@@ -7,9 +7,6 @@ import (
 	"github.com/opsolve/opsolve/internal/olmrules"
 )
 
-// generatedByAnnotation names, on a dependency's Subscription, the plan that created it.
-const generatedByAnnotation = "olm.generated-by"
-
 // link brings each Subscription's currentCSV and installedCSV up to date with
 // the CSVs that exist.
 func (p *subscriptionPass) link() {
@@ -48,7 +45,7 @@ func (p *subscriptionPass) linkedCSV(status *v1alpha1.SubscriptionStatus) string
 // linkGenerated fills in the first status of a dependency's Subscription: its
 // startingCSV as currentCSV, and the plan that created it if that still exists.
 func (p *subscriptionPass) linkGenerated(s *subscription) {
-	planName := s.Annotations[generatedByAnnotation]
+	planName := s.Annotations[olmrules.GeneratedByAnnotation]
 	isNew := s.next.InstallPlanRef == nil && s.next.CurrentCSV == "" && s.next.InstalledCSV == "" && s.next.InstallPlanGeneration == 0
 	if planName == "" || s.spec.StartingCSV == "" || !isNew {
 		return

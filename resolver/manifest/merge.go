@@ -150,12 +150,14 @@ func (m merger) decidesAnswer(it item) bool {
 	return it.isOLM() && it.kind != "OperatorCondition" || it.kind == "ConfigMap" && m.catalogs.Has(it.key())
 }
 
-// deservesWarnings is false for a workload in a repository, such as each
-// overlay's version of a Deployment, which has no bearing on any operator.
+// deservesWarnings reports whether to warn when the item is malformed or has a
+// duplicate that differs. It is false for a workload that did not come from a
+// cluster, such as a Deployment that each kustomize overlay defines again.
 func (it item) deservesWarnings() bool { return !kinds[it.kind].isWorkload || isFromCluster(it) }
 
-// addIncomplete adds the Subscriptions that lack a required field. One that has
-// a whole namesake is taken for a patch of that namesake.
+// addIncomplete adds the Subscriptions that lack a required field. If a
+// complete Subscription has the same namespace and name, the incomplete one is
+// taken for a patch of the complete one, and skipped.
 func (m merger) addIncomplete(items []item) {
 	slices.SortStableFunc(items, compareItems)
 	for _, it := range slices.CompactFunc(items, func(a, b item) bool { return a.ref() == b.ref() }) {

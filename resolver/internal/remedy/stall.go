@@ -6,14 +6,12 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
 	"github.com/opsolve/opsolve/internal/kubectl"
+	"github.com/opsolve/opsolve/internal/olmrules"
 	"github.com/opsolve/opsolve/resolver/internal/state"
 )
 
 // A fix that satisfies the resolver can still do nothing on a cluster, because
 // OLM does not resolve again. This file adds the steps that make it.
-
-// generatedByAnnotation names, on a dependency's Subscription, the InstallPlan that created it.
-const generatedByAnnotation = "olm.generated-by"
 
 // statusResets returns the edits that stop Subscriptions waiting for a CSV that
 // will not come. While every Subscription waits with a reference to an
@@ -38,9 +36,9 @@ func statusResets(before state.Namespace, edits []state.Edit, involved state.Nam
 		if !planIsOutdated && (!touched || !hasPlan && !takesSameBundle) {
 			continue
 		}
-		if _, generated := s.Object.Annotations[generatedByAnnotation]; generated {
+		if _, generated := s.Object.Annotations[olmrules.GeneratedByAnnotation]; generated {
 			// With no reference in the status, OLM would go back to the plan that this names.
-			resets = append(resets, state.Edit{Kind: state.RemoveAnnotation, Name: s.Name, Value: generatedByAnnotation})
+			resets = append(resets, state.Edit{Kind: state.RemoveAnnotation, Name: s.Name, Value: olmrules.GeneratedByAnnotation})
 		}
 		resets = append(resets, state.Edit{Kind: state.ResetStatus, Name: s.Name})
 	}
