@@ -91,7 +91,7 @@ func TestAnImageGivesWhatItsFilesGive(t *testing.T) {
 	layer := ocitest.Layer(t, "manifests/csv.yaml: "+csv, "metadata/a.yaml: "+annotations, "metadata/b.yaml: "+dependencies)
 	want, err := bundle.ReadFS(t.Context(), oak(nil))
 	require.NoError(t, err)
-	got, err := bundle.Read(t.Context(), registry.Push(t, "oak:2", ocitest.Image(t, map[string]string{oci.LabelBundle: "oak"}, layer)), bundle.Options{})
+	got, err := bundle.Read(t.Context(), registry.Push(t, "oak:2", ocitest.Image(t, map[string]string{oci.BundleLabel: "oak"}, layer)), bundle.Options{})
 	require.NoError(t, err)
 	assert.Equal(t, want.Spec.Properties, got.Spec.Properties)
 	assert.Equal(t, []string{registry.Host + "/oak:2", "registry.example/leaf"}, got.Spec.RelatedImages)

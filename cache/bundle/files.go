@@ -112,10 +112,10 @@ func (o Options) imageReader(location string) func(context.Context, string) (*Bu
 			return nil, err
 		}
 		switch labels := config.Config.Labels; {
-		case labels[oci.LabelConfigs] != "" || labels[oci.LabelDatabase] != "":
+		case labels[oci.ConfigsLabel] != "" || labels[oci.DatabaseLabel] != "":
 			return nil, fmt.Errorf("%w, but a catalog image", ErrNotBundle)
-		case labels[oci.LabelBundle] == "":
-			return nil, fmt.Errorf("%w: it lacks the label %s", ErrNotBundle, oci.LabelBundle)
+		case labels[oci.BundleLabel] == "":
+			return nil, fmt.Errorf("%w: it lacks the label %s", ErrNotBundle, oci.BundleLabel)
 		}
 
 		f := &files{prefix: shown + "/", content: map[string][]byte{}}

@@ -15,13 +15,6 @@ import (
 	"github.com/opsolve/opsolve/internal/printable"
 )
 
-// The labels that say what an image holds, in the order in which opm tests them.
-const (
-	labelDatabase = "operators.operatorframework.io.index.database.v1"
-	labelConfigs  = oci.ConfigsLabel
-	labelBundle   = "operators.operatorframework.io.bundle.package.v1"
-)
-
 // pull reads the catalog from the image's layers.
 func (s *source) pull(ctx context.Context, image *oci.Image) (entity.CatalogSpec, error) {
 	config, err := image.Config(ctx)
@@ -47,14 +40,14 @@ func (s *source) pull(ctx context.Context, image *oci.Image) (entity.CatalogSpec
 // catalogFolder returns where in the image the catalog is, or says what the image is instead.
 func (s *source) catalogFolder(labels map[string]string) (string, error) {
 	switch {
-	case labels[labelDatabase] != "":
+	case labels[oci.DatabaseLabel] != "":
 		return "", fmt.Errorf("%w, but a SQLite index. %s", ErrNotCatalog, migrationAdvice(s.location))
-	case labels[labelConfigs] != "":
-		return labels[labelConfigs], nil
-	case labels[labelBundle] != "":
-		return "", fmt.Errorf("%w, but a bundle image of package %.100q: give the catalog that lists this bundle", ErrNotCatalog, labels[labelBundle])
+	case labels[oci.ConfigsLabel] != "":
+		return labels[oci.ConfigsLabel], nil
+	case labels[oci.BundleLabel] != "":
+		return "", fmt.Errorf("%w, but a bundle image of package %.100q: give the catalog that lists this bundle", ErrNotCatalog, labels[oci.BundleLabel])
 	}
-	return "", fmt.Errorf("%w: it lacks the label %s", ErrNotCatalog, labelConfigs)
+	return "", fmt.Errorf("%w: it lacks the label %s", ErrNotCatalog, oci.ConfigsLabel)
 }
 
 // migrationAdvice gives the command that converts a SQLite index. opm refuses

@@ -76,10 +76,10 @@ func (s auditedImage) Load(ctx context.Context) (*entity.Catalog, error) {
 		return fail(err)
 	}
 	labels := config.Config.Labels
-	folder := labels[oci.LabelConfigs]
-	if folder == "" || labels[oci.LabelDatabase] != "" {
+	folder := labels[oci.ConfigsLabel]
+	if folder == "" || labels[oci.DatabaseLabel] != "" {
 		catalog, err := s.plain.Load(ctx) // its error says what the image is instead
-		if err != nil && labels[oci.LabelBundle] != "" {
+		if err != nil && labels[oci.BundleLabel] != "" {
 			err = withBundleAdvice(err, s.location)
 		}
 		return catalog, err

@@ -1,8 +1,10 @@
 package oci
 
-// The labels that say what an image holds, in the order in which opm tests them.
+// The labels of images that are not file-based catalogs. opm tests DatabaseLabel
+// first, then [ConfigsLabel], then BundleLabel.
 const (
-	LabelDatabase = "operators.operatorframework.io.index.database.v1"
-	LabelConfigs  = "operators.operatorframework.io.index.configs.v1"
-	LabelBundle   = "operators.operatorframework.io.bundle.package.v1"
+	// DatabaseLabel gives the file of a SQLite index.
+	DatabaseLabel = "operators.operatorframework.io.index.database.v1"
+	// BundleLabel gives the package of a bundle.
+	BundleLabel = "operators.operatorframework.io.bundle.package.v1"
 )

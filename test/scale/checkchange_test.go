@@ -1,9 +1,9 @@
 package scale_test
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -35,11 +35,13 @@ func BenchmarkCheckChange(b *testing.B) {
 	}
 }
 
+var imageField = regexp.MustCompile(`"image":\s*"`)
+
 // checkFiles returns a job that does what the command does.
 func checkFiles(b *testing.B, catalog []byte, compare bool) func() {
 	now, before := filepath.Join(b.TempDir(), "now.json"), filepath.Join(b.TempDir(), "before.json")
 	require.NoError(b, os.WriteFile(now, catalog, 0o600))
-	require.NoError(b, os.WriteFile(before, bytes.ReplaceAll(catalog, []byte(`"image":"`), []byte(`"image":"old.`)), 0o600))
+	require.NoError(b, os.WriteFile(before, imageField.ReplaceAll(catalog, []byte("${0}old.")), 0o600))
 	load := func(file string) *cache.Snapshot {
 		catalogs, err := location.NewLoader(location.Options{SkipObjects: true}).Load(b.Context(), location.Input{
 			Locations: location.Map{{Namespace: "olm", Name: "main"}: location.Location(file)},
