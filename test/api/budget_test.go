@@ -12,6 +12,26 @@ import (
 // budgets limits each public package's exported types, functions and variables.
 // Every exported name is kept for ever, so raising a budget should be a decision.
 var budgets = map[string]int{
+	"cache":                 14,
+	"cache/bundle":          7,
+	"cache/catalogsource":   3,
+	"cache/configmap":       1,
+	"cache/fbc":             5,
+	"cache/image":           8,
+	"cache/location":        11,
+	"cache/registry":        2,
+	"constraints":           13,
+	"entity":                35,
+	"resolver":              19,
+	"resolver/check":        12,
+	"resolver/diagnose":     18,
+	"resolver/lifecycle":    14,
+	"resolver/live":         11,
+	"resolver/manifest":     13,
+	"resolver/mirror":       17,
+	"resolver/resolvertest": 2,
+	"resolver/upgrade":      20,
+	"solver":                7,
 }
 
 func TestPackagesStayWithinBudget(t *testing.T) {
