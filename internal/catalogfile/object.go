@@ -8,11 +8,13 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/internal/document"
 )
+
+// kindCSV is spelled out, since the package of the constant links a Kubernetes client.
+const kindCSV = "ClusterServiceVersion"
 
 // ObjectAsJSON converts an inline object that is YAML to JSON, as entity reads
 // only JSON. It returns JSON, and what is not a YAML object, unchanged.
@@ -52,7 +54,7 @@ var leadingKind = regexp.MustCompile(`^\s*\{\s*(?:"apiVersion"\s*:\s*"[^"\\]*"\s
 
 // csvSpec returns the object's spec if it is a CSV, and else nil.
 func (o inlineObject) csvSpec() (spec []byte, isReadable bool) {
-	if kind := leadingKind.FindSubmatch(o.start()); kind != nil && string(kind[1]) != v1alpha1.ClusterServiceVersionKind {
+	if kind := leadingKind.FindSubmatch(o.start()); kind != nil && string(kind[1]) != kindCSV {
 		return nil, true
 	}
 	object, ok := o.decode()
@@ -60,7 +62,7 @@ func (o inlineObject) csvSpec() (spec []byte, isReadable bool) {
 		return nil, false
 	}
 	d := document.Document{JSON: object}
-	if d.Field("kind").Text() != v1alpha1.ClusterServiceVersionKind {
+	if d.Field("kind").Text() != kindCSV {
 		return nil, true
 	}
 	return d.Field("spec").JSON, true
