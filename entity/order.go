@@ -77,7 +77,7 @@ func (c *Channel) setOrder(walk []*Entry, skipped map[string]bool) {
 			c.offered = append(c.offered, e)
 		}
 	}
-	c.Entries = append(walk, slices.DeleteFunc(c.Entries, func(e *Entry) bool { return walked[e] })...)
+	c.Entries = slices.Concat(walk, slices.DeleteFunc(c.Entries, func(e *Entry) bool { return walked[e] }))
 }
 
 // predecessor returns the entry that e replaces, or nil.

@@ -71,7 +71,7 @@ func TestPlatform(t *testing.T) {
 func TestParseMinKubeVersion(t *testing.T) {
 	for text, want := range map[string]string{
 		"1.29.0": "1.29.0", "v1.29.3": "1.29.3", "1.19.0-0": "1.19.0-0", "1.09.0+k3s": "1.9.0+k3s",
-		"": "", "1": "", "1.29": "", "1.29+": "", "1.29-rc.1": "", "vv1.29.0": "", " 1.29.0": "", "1.29.x": "",
+		"": "", "1": "", "1.29": "", "1.29+": "", "1.29-rc.1": "", "vv1.29.0": "", "1. 29.0": "", "1.29.x": "",
 	} {
 		got, err := entity.ParseMinKubeVersion(text)
 		if want == "" {

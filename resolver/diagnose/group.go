@@ -176,6 +176,11 @@ func findInvalidGroup(ns *namespace, group *operatorsv1.OperatorGroup) *draft {
 			d.because("Its %s is not a valid label selector", defect.Field)
 			messages, edits = append(messages, "correct "+defect.Field), append(edits, byHand(group, "spec", "selector"))
 			ns.stopsNamespace(d)
+		case csvcheck.EmptyTarget:
+			d.because("Its %s has an empty name, which OLM refuses", defect.Field)
+			messages = append(messages, "remove the empty name from "+defect.Field+"; a group with no targets watches all namespaces")
+			edits = append(edits, byHand(group, "spec", "targetNamespaces"))
+			ns.stopsNamespace(d)
 		case csvcheck.NothingSelected:
 			d.because("Its %s (%s) matches no namespace, so its operators have nothing to watch", defect.Field, defect.Value)
 			messages, edits = append(messages, "label a namespace "+defect.Value+", or correct "+defect.Field), append(edits, byHand(group, "spec", "selector"))
@@ -195,7 +200,7 @@ func findInvalidGroup(ns *namespace, group *operatorsv1.OperatorGroup) *draft {
 // more than an object's absence from the input.
 func (ns *namespace) isCertain(group *operatorsv1.OperatorGroup, defect *csvcheck.GroupDefect) bool {
 	switch defect.Kind {
-	case csvcheck.BadUnpackDuration, csvcheck.InvalidSelector:
+	case csvcheck.BadUnpackDuration, csvcheck.InvalidSelector, csvcheck.EmptyTarget:
 	case csvcheck.NothingSelected:
 		// OpenShift ships groups that have no operators, and select nothing yet.
 		return len(ns.subscriptions)+len(ns.csvs) > 0

@@ -80,6 +80,13 @@ var namespaceFixtures = []fixture{
 		change: func(w *world) { selectNothing(w); w.restart(start, "Failed", "NoTargetNamespaces", "") },
 		want:   "error OperatorGroup demo/group", says: "team=a",
 	}, {
+		kind: diagnose.InvalidOperatorGroup, name: "a target has no name",
+		change: func(w *world) {
+			group := w.OperatorGroups[0]
+			group.Spec.TargetNamespaces, group.Status.Namespaces = []string{""}, nil
+		},
+		want: "error OperatorGroup demo/group", says: "remove the empty name from spec.targetNamespaces",
+	}, {
 		kind: diagnose.InvalidOperatorGroup, name: "its account is missing",
 		change: func(w *world) {
 			w.group.Spec.ServiceAccountName = "installer"

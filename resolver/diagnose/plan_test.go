@@ -15,7 +15,7 @@ const (
 )
 
 // addCRD adds the CRD apps.example.com, which serves the versions and stores the first.
-func addCRD(w *world, versions ...string) *apiextensionsv1.CustomResourceDefinition {
+func addCRD(w *world, versions ...string) {
 	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: meta("", "apps.example.com")}
 	crd.Spec.Names.Kind, crd.Status.StoredVersions = "App", versions
 	crd.Status.Conditions = []apiextensionsv1.CustomResourceDefinitionCondition{{Type: "NamesAccepted", Status: "True"}, {Type: "Established", Status: "True"}}
@@ -23,7 +23,6 @@ func addCRD(w *world, versions ...string) *apiextensionsv1.CustomResourceDefinit
 		crd.Spec.Versions = append(crd.Spec.Versions, apiextensionsv1.CustomResourceDefinitionVersion{Name: version, Served: true, Storage: i == 0})
 	}
 	w.CRDs = append(w.CRDs, crd)
-	return crd
 }
 
 func ownCRD(csv *v1alpha1.ClusterServiceVersion) {
