@@ -25,7 +25,8 @@ func TestPublishedFilesLoad(t *testing.T) {
 			objects, err := manifest.Read(t.Context(), manifest.Options{}, path)
 			require.NoError(t, err)
 			for _, warning := range objects.Warnings {
-				assert.Contains(t, warning, "names no package")
+				// Some files are a patch of a Subscription. Others, such as catalogs, hold no cluster object.
+				assert.Regexp(t, "names no package|nor any other object of a kind that is read", warning)
 			}
 			return nil
 		}))

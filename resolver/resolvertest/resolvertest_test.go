@@ -64,7 +64,7 @@ func TestFailuresAreReadable(t *testing.T) {
 		},
 		"an unexpected conflict": {
 			func(tb testing.TB) { resolvertest.New(tb, upgrading+"subscription yew").Expect(upgraded) },
-			[]string{"-resolved\n", "+unsatisfiable\n", "Fix:"},
+			[]string{"-resolved\n", "+unsatisfiable\n", "give up on yew"},
 		},
 		"a bad line": {
 			func(tb testing.TB) { resolvertest.New(tb, "\nbundle oak one") },
