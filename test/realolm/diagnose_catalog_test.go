@@ -12,9 +12,9 @@ import (
 	"github.com/opsolve/opsolve/test/internal/olmtest"
 )
 
-func (s scene) awaitCatalogError(subscription string) {
+func (s scene) awaitCatalogError() {
 	s.t.Helper()
-	s.AwaitCondition(subscription, v1alpha1.SubscriptionResolutionFailed, "ErrorPreventedResolution")
+	s.AwaitCondition("app", v1alpha1.SubscriptionResolutionFailed, "ErrorPreventedResolution")
 }
 
 func TestCatalogMissing(t *testing.T) {
@@ -38,7 +38,7 @@ func TestCatalogInvalid(t *testing.T) {
 		assert.Equal(t, v1alpha1.CatalogSourceSpecInvalidError, olmtest.Get[v1alpha1.CatalogSource](t, s.Namespace, "empty").Status.Reason)
 	})
 	s.Subscribe(catalog, spec{Package: "app"})
-	s.awaitCatalogError("app")
+	s.awaitCatalogError()
 
 	s.followAlternative(s.finding(diagnose.CatalogInvalid, "empty"))
 	s.awaitRecovery(app1)
@@ -49,7 +49,7 @@ func TestCatalogUnreachable(t *testing.T) {
 	catalog := s.Serve("main", app1)
 	catalog.Stop()
 	s.Subscribe(catalog, spec{Package: "app"})
-	s.awaitCatalogError("app")
+	s.awaitCatalogError()
 
 	s.requireAdvice(s.finding(diagnose.CatalogUnreachable, "main"))
 	catalog.Start()
@@ -62,7 +62,7 @@ func TestCatalogUnreadable(t *testing.T) {
 	huge.Properties = map[string]string{"padding": strings.Repeat("x", 4<<20)} // more than OLM accepts in one message
 	catalog := s.Serve("main", app1, huge)
 	s.Subscribe(catalog, spec{Package: "app"})
-	s.awaitCatalogError("app")
+	s.awaitCatalogError()
 
 	s.requireAdvice(s.finding(diagnose.CatalogUnreadable, "main"))
 	catalog.Switch(app1)
@@ -78,7 +78,7 @@ func stopOnGlobalCatalog(t *testing.T) (scene, *olmtest.Catalog) {
 	global := olm.Global(t).Serve("community", tool1)
 	global.Stop()
 	s.Subscribe(s.Serve("main", app1), spec{Package: "app"})
-	s.awaitCatalogError("app")
+	s.awaitCatalogError()
 	return s, global
 }
 

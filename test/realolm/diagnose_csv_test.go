@@ -5,6 +5,7 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -45,7 +46,7 @@ func TestRequirementNotMetForACRD(t *testing.T) {
 func TestRequirementNotMetForAnAccountOfTheOldCSV(t *testing.T) {
 	s := newScene(t)
 	catalog := s.install(app1)
-	running := s.deploymentUID("app")
+	running := s.deploymentUID()
 	// The hold gives the test time to take the new CSV off the account's owners.
 	s.setUpgradeable(app1, "False")
 	owners := olmtest.Get[corev1.ServiceAccount](t, s.Namespace, "app").OwnerReferences
@@ -54,13 +55,13 @@ func TestRequirementNotMetForAnAccountOfTheOldCSV(t *testing.T) {
 	s.AwaitQuiet()
 	account := olmtest.Get[corev1.ServiceAccount](t, s.Namespace, "app")
 	account.OwnerReferences = owners
-	assert.NoError(t, olm.Update(t.Context(), account))
+	require.NoError(t, olm.Update(t.Context(), account))
 	s.setUpgradeable(app1, "True")
 	s.AwaitCSV(app2.Name(), "Pending RequirementsNotMet")
 
 	s.follow(s.finding(diagnose.RequirementNotMet, app2.Name()))
 	s.awaitRecovery(app2)
-	assert.Equal(t, running, s.deploymentUID("app"), "the operator was stopped")
+	assert.Equal(t, running, s.deploymentUID(), "the operator was stopped")
 }
 
 func TestInstallFailedOnAnImmutableSelector(t *testing.T) {

@@ -92,8 +92,7 @@ func (s scene) repeat(run func() (diagnose.Report, error)) *atomic.Int64 {
 			if s.t.Context().Err() != nil {
 				return
 			}
-			if !s.t.Failed() { // the next diagnoses would only say the same
-				assert.NoError(s.t, err)
+			if !s.t.Failed() && assert.NoError(s.t, err) { // after a failure, the next diagnoses would only say the same
 				assert.Empty(s.t, errorsIn(report.Findings), indented(report))
 			}
 			count.Add(1)

@@ -88,7 +88,7 @@ func TestPlanFailedOnAStoredVersion(t *testing.T) {
 			s := newScene(t)
 			old := withVersions(app1, tc.versions...)
 			catalog := s.install(old)
-			widget, running := s.createWidget("v1alpha1"), s.deploymentUID("app")
+			widget, running := s.createWidget("v1alpha1"), s.deploymentUID()
 			catalog.Switch(old, withVersions(app2, "v1"))
 			plan := s.AwaitPlan("app", app2.Name(), v1alpha1.InstallPlanPhaseFailed)
 
@@ -100,8 +100,8 @@ func TestPlanFailedOnAStoredVersion(t *testing.T) {
 			s.awaitRecovery(app2)
 			// An object that was left in the old version could no longer be read.
 			widget.SetAPIVersion(s.Group() + "/v1")
-			assert.NoError(t, olm.Get(t.Context(), client.ObjectKeyFromObject(widget), widget), "the custom resource was lost")
-			assert.Equal(t, running, s.deploymentUID("app"), "the operator was stopped")
+			require.NoError(t, olm.Get(t.Context(), client.ObjectKeyFromObject(widget), widget), "the custom resource was lost")
+			assert.Equal(t, running, s.deploymentUID(), "the operator was stopped")
 		})
 	}
 }
@@ -154,7 +154,7 @@ func TestPlanFailedOnAKindThatIsNotServed(t *testing.T) {
 func TestPlanFailedOnAKindThatOLMRefuses(t *testing.T) {
 	s := newScene(t)
 	catalog := s.install(app1)
-	running := s.deploymentUID("app")
+	running := s.deploymentUID()
 	refused := app2
 	refused.Objects = []client.Object{&corev1.LimitRange{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "LimitRange"}, ObjectMeta: metav1.ObjectMeta{Name: "app"},
@@ -167,5 +167,5 @@ func TestPlanFailedOnAKindThatOLMRefuses(t *testing.T) {
 	s.AwaitQuiet()
 	s.followAlternative(failed)
 	s.awaitRecovery(app2)
-	assert.Equal(t, running, s.deploymentUID("app"), "the operator was stopped")
+	assert.Equal(t, running, s.deploymentUID(), "the operator was stopped")
 }

@@ -13,12 +13,12 @@ import (
 func TestUnlinkedCSV(t *testing.T) {
 	s := newScene(t)
 	catalog := s.install(app1)
-	running := s.deploymentUID("app")
-	s.resubscribe(catalog, "app")
+	running := s.deploymentUID()
+	s.resubscribe(catalog)
 
 	s.follow(s.finding(diagnose.UnlinkedCSV, app1.Name()))
 	s.awaitRecovery(app1)
-	assert.Equal(t, running, s.deploymentUID("app"), "the operator was stopped")
+	assert.Equal(t, running, s.deploymentUID(), "the operator was stopped")
 }
 
 // BZ 2030489: a Subscription is created again in order to change its channel.

@@ -12,26 +12,26 @@ import (
 func TestLinkCSV(t *testing.T) {
 	s := newScene(t)
 	catalog := s.install(app1)
-	running := s.deploymentUID("app")
-	s.resubscribe(catalog, "app")
+	running := s.deploymentUID()
+	s.resubscribe(catalog)
 	catalog.Switch(app1, app2)
 
 	s.pasteAndExpect(s.fixThatEdits(resolver.LinkCSV, "app"), app2)
-	assert.Equal(t, running, s.deploymentUID("app"), "the operator was stopped")
+	assert.Equal(t, running, s.deploymentUID(), "the operator was stopped")
 }
 
 func TestDeleteCSV(t *testing.T) {
 	s := newScene(t)
 	catalog := s.install(app1)
-	s.resubscribe(catalog, "app")
-	running := s.deploymentUID("app")
+	s.resubscribe(catalog)
+	running := s.deploymentUID()
 
 	fix := s.fixThatEdits(resolver.DeleteCSV, app1.Name())
 	assert.Contains(t, fix.Message, "stops the running operator")
 	assert.Contains(t, fix.Message, "installs "+app1.Name())
 	s.paste(fix)
 	s.awaitRunning(app1)
-	assert.NotEqual(t, running, s.deploymentUID("app"))
+	assert.NotEqual(t, running, s.deploymentUID())
 }
 
 func TestSetChannel(t *testing.T) {
@@ -116,7 +116,7 @@ func TestRemoveAnnotation(t *testing.T) {
 func TestFirstFixesOfSeveralConflicts(t *testing.T) {
 	s := newScene(t)
 	catalog := s.install(app1, tool1)
-	s.resubscribe(catalog, "app")
+	s.resubscribe(catalog)
 	s.Subscribe(catalog, spec{Package: "tool", Channel: "stabel"})
 	s.Subscribe(catalog, spec{Package: "nowhere"})
 	s.awaitConflict("nowhere")

@@ -59,10 +59,10 @@ func (s scene) awaitRunning(b bundle) {
 	})
 }
 
-// deploymentUID changes when an operator's Deployment is deleted and made again.
-func (s scene) deploymentUID(name string) types.UID {
+// deploymentUID changes when app's Deployment is deleted and made again.
+func (s scene) deploymentUID() types.UID {
 	s.t.Helper()
-	return olmtest.Get[appsv1.Deployment](s.t, s.Namespace, name).UID
+	return olmtest.Get[appsv1.Deployment](s.t, s.Namespace, "app").UID
 }
 
 func (s scene) awaitConflict(subscription string) {
@@ -70,12 +70,12 @@ func (s scene) awaitConflict(subscription string) {
 	s.AwaitCondition(subscription, v1alpha1.SubscriptionResolutionFailed, "ConstraintsNotSatisfiable")
 }
 
-// resubscribe deletes the Subscription of an installed package and creates it again, which leaves the CSV unlinked.
-func (s scene) resubscribe(catalog *olmtest.Catalog, pkg string) {
+// resubscribe deletes the Subscription of the installed app and creates it again, which leaves the CSV unlinked.
+func (s scene) resubscribe(catalog *olmtest.Catalog) {
 	s.t.Helper()
-	s.Kubectl("delete subscription " + pkg)
-	s.Subscribe(catalog, spec{Package: pkg, Channel: "stable"})
-	s.awaitConflict(pkg)
+	s.Kubectl("delete subscription app")
+	s.Subscribe(catalog, spec{Package: "app", Channel: "stable"})
+	s.awaitConflict("app")
 }
 
 // setUpgradeable does what an operator does to hold back its own upgrade ("False"), or to allow it ("True").

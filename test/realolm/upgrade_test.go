@@ -13,14 +13,14 @@ import (
 func TestUpgradeStuckOnARequirement(t *testing.T) {
 	s := newScene(t)
 	catalog := s.install(app1)
-	running := s.deploymentUID("app")
+	running := s.deploymentUID()
 	catalog.Switch(app1, s.needingGadgets(app2))
 	s.AwaitCSV(app2.Name(), "Pending RequirementsNotMet")
 	s.awaitConflict("app")
 
 	catalog.Switch(app1, app2) // the author publishes a mended bundle
 	s.pasteAndExpect(s.fixes()[0], app2)
-	assert.Equal(t, running, s.deploymentUID("app"), "the operator was stopped")
+	assert.Equal(t, running, s.deploymentUID(), "the operator was stopped")
 }
 
 func TestUpgradeStuckOnAnImage(t *testing.T) {
@@ -41,7 +41,7 @@ func TestUpgradeStuckOnAnImage(t *testing.T) {
 func TestUpgradeHeldByTheOperator(t *testing.T) {
 	s := newScene(t)
 	catalog := s.install(app1)
-	running := s.deploymentUID("app")
+	running := s.deploymentUID()
 	s.setUpgradeable(app1, "False")
 	catalog.Switch(app1, app2)
 	const held = "Pending OperatorConditionNotUpgradeable"
@@ -53,7 +53,7 @@ func TestUpgradeHeldByTheOperator(t *testing.T) {
 
 	s.setUpgradeable(app1, "True")
 	s.awaitRunning(app2)
-	assert.Equal(t, running, s.deploymentUID("app"), "the operator was stopped")
+	assert.Equal(t, running, s.deploymentUID(), "the operator was stopped")
 }
 
 // The last fix deletes the old CSV. That ends the conflict, and takes the running operator with it.

@@ -2,6 +2,7 @@ package olmtest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -110,16 +111,16 @@ func (n *Namespace) requireGone(t require.TestingT, object client.Object) {
 // has been stuck for a while.
 func (n *Namespace) AwaitQuiet() {
 	n.tb.Helper()
-	var last string
-	var since time.Time
+	var last []string
+	since := time.Now()
 	n.Await(func(t *assert.CollectT) {
 		var subs v1alpha1.SubscriptionList
 		require.NoError(t, n.olm.List(n.tb.Context(), &subs, client.InNamespace(n.Name)))
-		versions := "resource versions:"
+		var versions []string
 		for _, sub := range subs.Items {
-			versions += " " + sub.ResourceVersion
+			versions = append(versions, sub.ResourceVersion)
 		}
-		if versions != last {
+		if !slices.Equal(versions, last) {
 			last, since = versions, time.Now()
 		}
 		assert.Greater(t, time.Since(since), quietTime, "OLM keeps writing Subscriptions")
