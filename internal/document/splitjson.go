@@ -202,7 +202,15 @@ func (m *meteredReader) Read(p []byte) (n int, err error) {
 	if m.err != nil {
 		return 0, m.err
 	}
-	n, err = m.r.Read(p[:min(len(p), 256<<10)]) // reading far ahead would blur the count
+	// Reading far ahead would blur the count. But the decoder moves all of an
+	// unfinished value before each read, so a long value gets longer reads.
+	p = p[:min(len(p), max(256<<10, m.count/8))]
+	n, err = m.r.Read(p)
+	for err == nil && n < min(len(p), m.count/8) {
+		var more int
+		more, err = m.r.Read(p[n:])
+		n += more
+	}
 	m.count += n
 	if err != io.EOF {
 		m.err = err
