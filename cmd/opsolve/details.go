@@ -44,7 +44,7 @@ func (j *job) answerWithDetails(ctx context.Context, c *cluster, answer func() (
 }
 
 // bundlesCheckedByPolicy returns the bundles whose minKubeVersion or install
-// modes could change a result. Those are the bundles that it chose, and every
+// modes could change a result. Those are the chosen bundles, and every
 // release of a stuck Subscription's package, since a fix may lead to any of them.
 func bundlesCheckedByPolicy(result *resolver.Result, request resolver.Request) []*entity.Bundle {
 	if request.Policy.KubeVersion == "" && !request.Policy.InstallModes {

@@ -52,7 +52,7 @@ func (j *job) command(cmd *cobra.Command, outputs []string, do func(ctx context.
 	flags.StringVarP(&j.namespace, "namespace", "n", "", "only this `NAMESPACE`, which is also the default for objects that name none")
 	flags.StringVarP(&j.output, "output", "o", outputText, "the `FORMAT`: "+strings.Join(outputs, ", "))
 	flags.DurationVar(&j.timeout, "timeout", 0, "give up after this `DURATION`, such as 30s")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(outputs, cobra.ShellCompDirectiveNoFileComp)))
+	completeWith(cmd, "output", outputs...)
 
 	if cmd.Args == nil {
 		cmd.Args = flagsOnly
