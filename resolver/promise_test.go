@@ -77,7 +77,7 @@ func isDeletion(e resolver.Edit) bool {
 
 func TestNoFirstFixUndoesAnother(t *testing.T) {
 	dropped := 0
-	for seed := range uint64(*worlds) {
+	for seed := range seeds(t, 1) {
 		w := newWorld(seed)
 		for i := range w.subscriptions { // a lost link makes an operator's own conflict hide any other
 			w.subscriptions[i].installed = 0

@@ -22,7 +22,7 @@ import (
 func assertSameAsPlain(t *testing.T, shortcuts remedy.Options, given func(seed uint64) string) {
 	t.Helper()
 	several := 0
-	for seed := range uint64(*worlds / 2) {
+	for seed := range seeds(t, 2) {
 		text := given(seed)
 		f := resolvertest.New(t, text)
 		conflicts := func(options remedy.Options) []resolver.Conflict {
@@ -118,7 +118,7 @@ func TestSearchByScopesFindsAConflictBetweenScopes(t *testing.T) {
 
 // Where conflicts overlap, a search by scopes may list other ones than the plain search.
 func TestSearchByScopesFindsValidConflicts(t *testing.T) {
-	for seed := range uint64(*worlds / 8) {
+	for seed := range seeds(t, 8) {
 		w := sharedBase(seed)
 		f := resolvertest.New(t, w.String())
 		f.Resolver.SetShortcuts(remedy.Options{AlwaysScopes: true})
@@ -144,7 +144,7 @@ func TestSearchByScopesAgreesWhereConflictsDoNotOverlap(t *testing.T) {
 
 func TestMemoChangesNoResult(t *testing.T) {
 	reused := 0
-	for seed := range uint64(*worlds / 4) {
+	for seed := range seeds(t, 4) {
 		f := resolvertest.New(t, twoWorlds(seed))
 		f.Request.Policy.Isolate = true
 		withMemo := remedy.WithMemo(t.Context())

@@ -9,6 +9,7 @@ require (
 	github.com/operator-framework/operator-lifecycle-manager v0.46.0
 	github.com/operator-framework/operator-registry v1.73.0
 	github.com/stretchr/testify v1.11.1
+	golang.org/x/tools v0.47.0
 	k8s.io/cri-streaming v0.36.2
 	sigs.k8s.io/controller-runtime v0.24.1
 )
@@ -37,6 +38,7 @@ require (
 	github.com/ulikunitz/xz v0.5.15 // indirect
 	github.com/vbatts/tar-split v0.12.3 // indirect
 	go.yaml.in/yaml/v4 v4.0.0 // indirect
+	golang.org/x/mod v0.38.0 // indirect
 	k8s.io/component-helpers v0.36.2 // indirect
 	k8s.io/streaming v0.36.2 // indirect
 )

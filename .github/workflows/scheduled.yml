@@ -1,4 +1,4 @@
-name: Fuzzing and vulnerabilities
+name: Fuzzing, cross-compilation and vulnerabilities
 
 on:
   schedule:
@@ -24,6 +24,15 @@ jobs:
         with:
           name: fuzz-inputs
           path: "**/testdata/fuzz"
+
+  cross:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - run: .ci/run cross
 
   govulncheck:
     runs-on: ubuntu-latest

@@ -22,6 +22,9 @@ import (
 var simulationSeeds = flag.Int("seeds", 60, "how many histories TestSimulation runs")
 
 func TestSimulation(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the simulation is slow, and uses one goroutine")
+	}
 	for seed := range *simulationSeeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			s := newSimulation(t, seed)
