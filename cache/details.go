@@ -71,7 +71,7 @@ func (c *Cache) RunWithDetails(ctx context.Context, snapshot *Snapshot, job func
 				errs = append(errs, &DetailsError{Key: status.Key, Err: err})
 			case catalog != status.Catalog:
 				status.Catalog = catalog
-				next = next.with(status)
+				next = next.withStatus(status)
 			}
 		}
 		if next == snapshot {

@@ -55,8 +55,20 @@ func (s *Snapshot) search(key entity.CatalogKey) (int, bool) {
 	return slices.BinarySearchFunc(s.Sources(), key, func(s Status, key entity.CatalogKey) int { return s.Key.Compare(key) })
 }
 
-// with returns a copy of s in which status is added, or replaces that of its key.
-func (s *Snapshot) with(status Status) *Snapshot { return s.replace(status.Key, status) }
+// With returns a copy of s in which key has the given content, as a healthy
+// source with no Generation. A nil catalog is an empty one. With suits a test,
+// or asking what a change would do:
+//
+//	snapshot := new(cache.Snapshot).With(key, catalog)
+func (s *Snapshot) With(key entity.CatalogKey, catalog *entity.Catalog) *Snapshot {
+	if catalog == nil {
+		catalog = entity.NewCatalog(entity.CatalogSpec{})
+	}
+	return s.withStatus(Status{Key: key, Catalog: catalog})
+}
+
+// withStatus returns a copy of s in which status is added, or replaces that of its key.
+func (s *Snapshot) withStatus(status Status) *Snapshot { return s.replace(status.Key, status) }
 
 // without returns a copy of s that lacks the source of key.
 func (s *Snapshot) without(key entity.CatalogKey) *Snapshot { return s.replace(key) }

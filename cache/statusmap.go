@@ -36,7 +36,7 @@ func (m statusMap) snapshot(namespaces []string) *Snapshot {
 }
 
 func (m statusMap) put(status Status) {
-	m[status.Key.Namespace] = m[status.Key.Namespace].with(status)
+	m[status.Key.Namespace] = m[status.Key.Namespace].withStatus(status)
 }
 
 func (m statusMap) remove(key entity.CatalogKey) {

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/opsolve/opsolve/constraints"
+	"github.com/opsolve/opsolve/resolver/internal/disjoint"
 	"github.com/opsolve/opsolve/resolver/internal/state"
-	"github.com/opsolve/opsolve/solver"
 )
 
 // changesOf returns what a solution installs, dependencies first.
@@ -84,7 +84,7 @@ func newChange(it *constraints.Item) Change {
 
 // numberGroups sets each change's Group, counting groups in the order of their first change.
 func numberGroups(ctx context.Context, s *constraints.Solution, changes []Change, indexOf map[*constraints.Item]int) error {
-	var together solver.Components
+	var together disjoint.Sets
 	if len(changes) > 1 {
 		if err := s.Together(ctx, func(a, b *constraints.Item) { together.Join(indexOf[a], indexOf[b]) }); err != nil {
 			return err

@@ -34,7 +34,7 @@ func (p *Problem) split(ctx context.Context) ([]*component, error) {
 	components := []*component{}
 	byNode := make([]*component, len(p.vars)+len(p.rules))
 	for index, root := range p.roots {
-		lowest := sets.Find(p.node(root.rule))
+		lowest := sets.find(p.node(root.rule))
 		if byNode[lowest] == nil {
 			byNode[lowest] = &component{problem: p}
 			components = append(components, byNode[lowest])
@@ -43,12 +43,12 @@ func (p *Problem) split(ctx context.Context) ([]*component, error) {
 		c.roots, c.rootIndexes = append(c.roots, root), append(c.rootIndexes, index)
 	}
 	for _, v := range reached {
-		c := byNode[sets.Find(int(v))]
+		c := byNode[sets.find(int(v))]
 		c.vars = append(c.vars, v)
 	}
 	p.componentOf = make([]*component, len(p.rules))
 	for r := range Rule(len(p.rules)) {
-		if c := byNode[sets.Find(p.node(r))]; c != nil {
+		if c := byNode[sets.find(p.node(r))]; c != nil {
 			c.rules, p.componentOf[r] = append(c.rules, r), c
 		}
 	}
@@ -85,16 +85,16 @@ func (p *Problem) reach(ctx context.Context) ([]Var, error) {
 }
 
 // connect joins each rule with the variables of its clauses.
-func (p *Problem) connect(reached []Var) Components {
-	sets := Components{parent: make([]int, 0, len(p.vars)+len(p.rules))}
+func (p *Problem) connect(reached []Var) forest {
+	sets := newForest(len(p.vars) + len(p.rules))
 	if p.noShortcuts {
 		for node := range len(p.vars) + len(p.rules) {
-			sets.Join(0, node)
+			sets.join(0, node)
 		}
 	}
 	join := func(r Rule, vars ...Var) {
 		for _, v := range vars {
-			sets.Join(p.node(r), int(v))
+			sets.join(p.node(r), int(v))
 		}
 	}
 	for _, root := range p.roots {
@@ -112,5 +112,5 @@ func (p *Problem) connect(reached []Var) Components {
 	return sets
 }
 
-// node numbers a rule after the variables, so that both fit in one Components.
+// node numbers a rule after the variables, so that both fit in one forest.
 func (p *Problem) node(r Rule) int { return len(p.vars) + int(r) }

@@ -41,14 +41,11 @@ func PathWith(path string, options Options) cache.Source {
 
 // FS returns a source that reads the files of fsys at any depth. It leaves out
 // .git, and what .indexignore files exclude.
-func FS(fsys fs.FS) cache.Source { return FSWith(fsys, Options{}) }
-
-// FSWith is [FS] with options.
-func FSWith(fsys fs.FS, options Options) cache.Source {
+func FS(fsys fs.FS) cache.Source {
 	return cache.SourceFunc(func(ctx context.Context) (*entity.Catalog, error) {
 		if fsys == nil {
 			return nil, errors.New("the file system is nil")
 		}
-		return catalogfile.LoadFS(ctx, fsys, catalogfile.Options{SkipObjects: options.SkipObjects})
+		return catalogfile.LoadFS(ctx, fsys, catalogfile.Options{})
 	})
 }

@@ -3,9 +3,10 @@ package fbc_test
 import (
 	"encoding/base64"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -21,7 +22,9 @@ func bundleWithObjects(t *testing.T, options fbc.Options, objects ...string) *en
 		text += fmt.Sprintf(`{"type":"olm.bundle.object","value":{"data":%q}},`, base64.StdEncoding.EncodeToString([]byte(object)))
 	}
 	text += `{"type":"olm.package","value":{"packageName":"kv","version":"1.0.0"}}]}`
-	catalog, err := fbc.FSWith(fstest.MapFS{"c.json": {Data: []byte(text)}}, options).Load(t.Context())
+	path := filepath.Join(t.TempDir(), "c.json")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	catalog, err := fbc.PathWith(path, options).Load(t.Context())
 	require.NoError(t, err)
 	return catalog.Package("kv").Bundle("kv.v1")
 }

@@ -75,9 +75,6 @@ type Options struct {
 	Timing cache.Timing
 }
 
-// IsLocation reports whether location starts with docker:// or oci://.
-func IsLocation(location string) bool { return oci.IsLocation(location) }
-
 // New returns a source for the image at location, which is one of:
 //
 //	docker://quay.io/team/catalog:v1        a tag in a registry

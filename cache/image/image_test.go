@@ -78,7 +78,6 @@ func TestImagesAndLayoutsGiveTheirCatalog(t *testing.T) {
 		ocitest.Layer(t, "configs/.wh.gone.json", "configs/README.md: # Catalog", "configs/draft.json: {", "configs/draft2.json -> nowhere", "configs/.hidden/b.json: "+blobsOf("b")),
 		ocitest.Layer(t, "tmp/cache/c.json: "+blobsOf("c")))
 	for _, location := range []string{f.Push(t, "catalog:v1", content), "oci://" + ocitest.Layout(t, ocitest.Index(mutate.IndexAddendum{Add: content}))} {
-		assert.True(t, image.IsLocation(location))
 		var done, total int64
 		catalog, err := image.New(location, image.Options{NoCache: true, Progress: func(d, t int64) { done, total = d, t }}).Load(t.Context())
 		require.NoError(t, err)

@@ -14,6 +14,7 @@ import (
 	"github.com/opsolve/opsolve/cache/registry"
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/internal/catalogfile"
+	"github.com/opsolve/opsolve/internal/oci"
 	"github.com/opsolve/opsolve/internal/olmrules"
 	"github.com/opsolve/opsolve/internal/opm"
 )
@@ -91,7 +92,7 @@ func (l *Loader) open(r reading) *onceSource {
 	switch address, isServer := strings.CutPrefix(text, grpcScheme); {
 	case isServer:
 		s.source = registry.New(address, l.options.Registry)
-	case image.IsLocation(text):
+	case oci.IsLocation(text):
 		options := l.options.Image
 		options.SkipObjects = l.options.SkipObjects
 		options.Progress = func(done, total int64) {

@@ -34,8 +34,8 @@ const (
 //	oci://PATH          a catalog image in an OCI layout
 type Location string
 
-// Parse checks that text is a location.
-func Parse(text string) (Location, error) {
+// parse checks that text is a location.
+func parse(text string) (Location, error) {
 	l := Location(text)
 	switch scheme, rest, hasScheme := strings.Cut(text, "://"); {
 	case text == "" || hasScheme && rest == "":
@@ -71,7 +71,7 @@ func ParseMap(texts []string, defaultKey entity.CatalogKey) (Map, error) {
 		if key == (entity.CatalogKey{}) || rest == "" {
 			return nil, fmt.Errorf("%s: want the form NAMESPACE/NAME=LOCATION", redact.URLs(text))
 		}
-		l, err := Parse(rest)
+		l, err := parse(rest)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", redact.URLs(text), err)
 		}

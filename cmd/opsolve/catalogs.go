@@ -30,12 +30,12 @@ type catalogFlags struct {
 
 func (f *catalogFlags) add(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.catalogs, "catalog", nil,
-		"a catalog as `NAMESPACE/NAME=LOCATION`: a file, a folder, grpc://HOST:PORT, docker://IMAGE or oci://PATH (repeats)")
+		"a `CATALOG` as NAMESPACE/NAME=LOCATION, where the location is a file, a folder, grpc://HOST:PORT, docker://IMAGE or oci://PATH (repeats)")
 	flags.BoolVar(&f.pullCatalogs, "pull-catalogs", false, "pull the image of each CatalogSource that has no --catalog")
 	flags.BoolVar(&f.noCatalogs, "no-catalogs", false, "read no catalogs except those of --catalog")
-	flags.StringVar(&f.image.AuthFile, "authfile", "", "the `FILE` with credentials for registries (default: those of podman and docker)")
+	flags.StringVar(&f.image.AuthFile, "authfile", "", "the `FILE` of registry credentials (default: podman's and docker's)")
 	flags.StringVar(&f.image.CAFile, "registry-ca", "", "a PEM `FILE` of more certificate authorities to trust for registries")
-	flags.StringVar(&f.image.CacheDir, "cache-dir", "", "the `FOLDER` that keeps pulled catalogs (default: in your cache folder)")
+	flags.StringVar(&f.image.CacheDir, "cache-dir", "", "the `FOLDER` that keeps pulled catalogs (default: in your cache)")
 	flags.BoolVar(&f.image.NoCache, "no-cache", false, "neither use nor keep copies of pulled catalogs")
 }
 

@@ -30,10 +30,10 @@ type checkFlags struct {
 
 func (f *checkFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.previous, "previous", nil, "a catalog as it was before the change, as `[NAMESPACE/NAME=]LOCATION` (repeats)")
-	flags.StringArrayVar(&f.addBundle, "add-bundle", nil, "check as if the catalog had the bundle directory or image at `[NAMESPACE/NAME=]LOCATION` (repeats)")
+	flags.StringArrayVar(&f.previous, "previous", nil, "the `CATALOG` before the change, as [NAMESPACE/NAME=]LOCATION (repeats)")
+	flags.StringArrayVar(&f.addBundle, "add-bundle", nil, "check as if the catalog had this `BUNDLE`, a folder or an image, given as [NAMESPACE/NAME=]LOCATION (repeats)")
 	flags.StringArrayVar(&f.only, "only", nil, "report only on the catalog `NAMESPACE/NAME`; the others still meet requirements (repeats)")
-	flags.StringArrayVar(&f.ignore, "ignore", nil, "leave out known findings, given as `KIND[=PACKAGE]` (repeats)")
+	flags.StringArrayVar(&f.ignore, "ignore", nil, "leave out the findings of `KIND`, or KIND=PACKAGE (repeats)")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "with -o json, add each finding's file and line, and the number of packages checked")
 	addFailOn(cmd, &f.failOn)
 	completeWith(cmd, "ignore", check.Kinds()...)

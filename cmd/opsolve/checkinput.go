@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/opsolve/opsolve/cache"
 	"github.com/opsolve/opsolve/cache/bundle"
@@ -19,15 +21,13 @@ func (f *checkFlags) input(ctx context.Context, j *job) (input check.Input, err 
 	}
 	j.needs.audit = f.isReported
 	if len(j.locations) == 0 && !j.hasObjects() && len(bundles[loneCatalog]) > 0 { // bundles are then checked on their own
-		input.Catalogs, err = snapshotOf(ctx, []cache.Status{{Key: loneCatalog, Catalog: bundle.Add(nil)}})
+		input.Catalogs = new(cache.Snapshot).With(loneCatalog, nil)
 	} else {
-		var catalogs *location.Catalogs
-		if catalogs, _, err = j.readCatalogs(ctx); err == nil {
-			input.Catalogs = catalogs.Snapshot
+		catalogs, _, err := j.readCatalogs(ctx)
+		if err != nil {
+			return input, err
 		}
-	}
-	if err != nil {
-		return input, err
+		input.Catalogs = catalogs.Snapshot
 	}
 
 	previous, err := j.loadCatalogs(ctx, location.Input{Locations: f.previousLocations, Audit: f.isReported})
@@ -39,10 +39,8 @@ func (f *checkFlags) input(ctx context.Context, j *job) (input check.Input, err 
 			j.complain("--previous: " + source.Err.Error())
 		}
 	}
-	if input.Previous = previous.Snapshot; len(bundles) == 0 {
-		return input, nil
-	}
-	return j.withBundles(ctx, input, bundles)
+	input.Previous = previous.Snapshot
+	return j.withBundles(input, bundles)
 }
 
 func (f *checkFlags) readBundles(ctx context.Context, j *job) (map[entity.CatalogKey][]*bundle.Bundle, error) {
@@ -64,29 +62,22 @@ func (f *checkFlags) readBundles(ctx context.Context, j *job) (map[entity.Catalo
 
 // withBundles adds bundles to their catalogs. Unless --previous gave another, the
 // catalog without them becomes the previous one.
-func (j *job) withBundles(ctx context.Context, input check.Input, bundles map[entity.CatalogKey][]*bundle.Bundle) (_ check.Input, err error) {
-	for key := range bundles {
-		if _, ok := input.Catalogs.Lookup(key); !ok {
+func (j *job) withBundles(input check.Input, bundles map[entity.CatalogKey][]*bundle.Bundle) (check.Input, error) {
+	for _, key := range slices.SortedFunc(maps.Keys(bundles), entity.CatalogKey.Compare) {
+		source, known := input.Catalogs.Lookup(key)
+		if !known {
 			return input, fmt.Errorf("--add-bundle: %w", &check.UnknownCatalogError{Key: key})
 		}
-	}
-	var now []cache.Status
-	before := append([]cache.Status{}, input.Previous.Sources()...)
-	for _, source := range input.Catalogs.Sources() {
-		if added := bundles[source.Key]; source.Catalog != nil && len(added) > 0 {
-			if _, given := input.Previous.Lookup(source.Key); !given {
-				before = append(before, source)
-			}
-			j.warnOfNamesakes(source.Catalog, added)
-			source.Catalog = bundle.Add(source.Catalog, added...)
+		if source.Catalog == nil {
+			continue // the report lists it as unreadable
 		}
-		now = append(now, source)
+		if _, given := input.Previous.Lookup(key); !given {
+			input.Previous = input.Previous.With(key, source.Catalog)
+		}
+		j.warnOfNamesakes(source.Catalog, bundles[key])
+		input.Catalogs = input.Catalogs.With(key, bundle.Add(source.Catalog, bundles[key]...))
 	}
-	if input.Catalogs, err = snapshotOf(ctx, now); err != nil {
-		return input, err
-	}
-	input.Previous, err = snapshotOf(ctx, before)
-	return input, err
+	return input, nil
 }
 
 func (j *job) warnOfNamesakes(catalog *entity.Catalog, bundles []*bundle.Bundle) {
@@ -95,14 +86,4 @@ func (j *job) warnOfNamesakes(catalog *entity.Catalog, bundles []*bundle.Bundle)
 			j.complain("warning: --add-bundle: the catalog already has " + b.Spec.Name + ", so the bundle takes its place; clusters that run it will not get the change")
 		}
 	}
-}
-
-// snapshotOf returns a snapshot of catalogs that have been loaded.
-func snapshotOf(ctx context.Context, sources []cache.Status) (*cache.Snapshot, error) {
-	catalogs := cache.New(cache.Options{LoadOnce: true})
-	defer catalogs.Close() //nolint:errcheck // its sources hold nothing
-	for _, source := range sources {
-		catalogs.Set(source.Key, cache.SourceFunc(func(context.Context) (*entity.Catalog, error) { return source.Catalog, source.Err }))
-	}
-	return catalogs.Snapshot(ctx)
 }

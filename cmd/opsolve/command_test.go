@@ -170,14 +170,13 @@ func TestAFailedWriteIsAnError(t *testing.T) {
 
 func TestHelpVersionAndCompletion(t *testing.T) {
 	for line, want := range map[string]string{
-		"":                      "Exit status",
-		"version":               "opsolve version " + version() + "\n",
-		"--version":             "opsolve version " + version() + "\n",
-		"completion":            "powershell",
-		"completion bash":       "__start_opsolve",
-		"completion zsh":        "#compdef opsolve",
-		"__complete pa":         "path\t",
-		"__complete check -o j": "text\njson\nsarif\n:",
+		"":                "Exit status",
+		"version":         "opsolve version " + version() + "\n",
+		"--version":       "opsolve version " + version() + "\n",
+		"completion":      "powershell",
+		"completion bash": "__start_opsolve",
+		"completion zsh":  "#compdef opsolve",
+		"__complete pa":   "path\t",
 	} {
 		got := opsolve(t, line, "")
 		assert.Equal(t, exitOK, got.status, line)

@@ -21,7 +21,7 @@ type diagnoseFlags struct {
 	apply, ignore    []string
 	failOn, now      string
 	openShiftVersion string
-	verbose, all     bool
+	verbose          bool
 }
 
 func newDiagnoseCommand(j *job) *cobra.Command {
@@ -31,8 +31,7 @@ func newDiagnoseCommand(j *job) *cobra.Command {
 		Long: `Diagnose follows each stuck operator to its cause, and gives the commands that fix
 it. With no flags it reads the current cluster and its catalogs. It also reads
 dumps and must-gathers, with or without catalogs. It never changes a cluster.
-
-Installed under the name kubectl-opsolve, it runs as "kubectl opsolve diagnose".
+Without --now, ages in a must-gather count from the time when it was gathered.
 
 Exit status: 0; 1 if a finding reaches --fail-on; 2 for bad usage or input.`,
 		Example: `  opsolve diagnose
@@ -42,11 +41,10 @@ Exit status: 0; 1 if a finding reaches --fail-on; 2 for bad usage or input.`,
 	var f diagnoseFlags
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.apply, "apply", nil, "diagnose as if the manifests at `PATH` were applied (repeats)")
-	flags.StringArrayVar(&f.ignore, "ignore", nil, "leave out known findings, given as `KIND[=NAMESPACE[/NAME]]` (repeats)")
-	flags.StringVar(&f.now, "now", "", "measure ages from this `TIME`, such as 2030-01-01T00:00:00Z (default: the present, or a must-gather's time)")
-	flags.StringVar(&f.openShiftVersion, "openshift-version", "", "the cluster's `VERSION` of OpenShift (default: that of its ClusterVersion)")
+	flags.StringArrayVar(&f.ignore, "ignore", nil, "leave out the findings of `KIND`, or KIND=NAMESPACE[/NAME] (repeats)")
+	addNow(flags, &f.now)
+	flags.StringVar(&f.openShiftVersion, "openshift-version", "", "the cluster runs this `VERSION` of OpenShift (default: its own)")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "also show what is in progress or harmless, and all evidence")
-	flags.BoolVarP(&f.all, "all-namespaces", "A", false, "diagnose every namespace, as is the default")
 	addFailOn(cmd, &f.failOn)
 	completeWith(cmd, "ignore", diagnose.Kinds()...)
 
@@ -64,13 +62,14 @@ Exit status: 0; 1 if a finding reaches --fail-on; 2 for bad usage or input.`,
 			return err
 		}
 
-		switch format := (diagnose.Format{Verbose: f.verbose, Color: j.color}); j.output {
+		report.Verbose = f.verbose
+		switch j.output {
 		case outputJSON:
 			err = printValue(j.console, report)
 		case outputMarkdown:
-			err = j.print(report.Markdown(format))
+			err = j.print(report.Markdown())
 		case outputText:
-			err = j.print(report.Text(format))
+			err = j.print(report.Text(j.color))
 		}
 		if err != nil {
 			return err
@@ -90,8 +89,6 @@ func (f *diagnoseFlags) options(j *job) (diagnose.Options, error) {
 		return options, err
 	}
 	switch {
-	case f.all && j.namespace != "":
-		return options, errors.New("-A and -n contradict each other: drop one")
 	case slices.Contains(f.apply, ""):
 		return options, errors.New("--apply has an empty path")
 	case slices.Contains(f.apply, "-") && slices.Contains(j.files, "-"):

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/shlex"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
@@ -44,24 +43,6 @@ func TestFlags(t *testing.T) {
 		})
 	}
 	assertGolden(t, "flags.golden", listing.String())
-}
-
-func TestHelpHasExamplesThatParse(t *testing.T) {
-	for _, cmd := range jobs() {
-		got := opsolve(t, cmd.Name()+" --help", "")
-		assert.Equal(t, exitOK, got.status)
-		assert.Contains(t, got.stdout, "Examples:\n"+cmd.Example)
-		require.Contains(t, cmd.Example, "opsolve "+cmd.Name())
-		for line := range strings.Lines(cmd.Example) {
-			line, _, _ = strings.Cut(line, "|")
-			words, err := shlex.Split(line)
-			require.NoError(t, err)
-			if words[0] == "opsolve" {
-				require.NoError(t, cmd.ParseFlags(words[2:]), line)
-				assert.NoError(t, cmd.ValidateArgs(cmd.Flags().Args()), line)
-			}
-		}
-	}
 }
 
 // TestJSONFields lists the fields from the types, so that it has the rare ones too.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/opsolve/opsolve/cache/location"
 	"github.com/opsolve/opsolve/entity"
@@ -23,10 +24,11 @@ type job struct {
 
 	objectFlags
 	catalogFlags
-	globalFlag *[]string
-	namespace  string
-	output     string
-	timeout    time.Duration
+	globalFlag    *[]string
+	namespace     string
+	allNamespaces bool
+	output        string
+	timeout       time.Duration
 
 	live   *live.Cluster    // set once objects have been read from a live cluster
 	loader *location.Loader // set once catalogs have been loaded
@@ -47,9 +49,12 @@ type needs struct {
 // do becomes the exit status, and any other error is printed.
 func (j *job) command(cmd *cobra.Command, outputs []string, do func(ctx context.Context, args []string) error) *cobra.Command {
 	flags := cmd.Flags()
-	j.objectFlags.add(flags)
-	j.catalogFlags.add(flags)
-	flags.StringVarP(&j.namespace, "namespace", "n", "", "only this `NAMESPACE`, which is also the default for objects that name none")
+	addGroup(cmd, groupObjects, func(flags *pflag.FlagSet) {
+		j.objectFlags.add(flags)
+		flags.StringVarP(&j.namespace, "namespace", "n", "", "only this `NAMESPACE`; also that of objects that name none")
+		flags.BoolVarP(&j.allNamespaces, "all-namespaces", "A", false, "every namespace, as is the default")
+	})
+	addGroup(cmd, groupCatalogs, j.catalogFlags.add)
 	flags.StringVarP(&j.output, "output", "o", outputText, "the `FORMAT`: "+strings.Join(outputs, ", "))
 	flags.DurationVar(&j.timeout, "timeout", 0, "give up after this `DURATION`, such as 30s")
 	completeWith(cmd, "output", outputs...)
@@ -83,6 +88,9 @@ func (j *job) command(cmd *cobra.Command, outputs []string, do func(ctx context.
 func (j *job) checkFlags() error {
 	if j.timeout < 0 {
 		return fmt.Errorf("--timeout %s: must not be negative", j.timeout)
+	}
+	if j.allNamespaces && j.namespace != "" {
+		return errors.New("-A and -n contradict each other: drop one")
 	}
 	if err := j.checkObjectFlags(); err != nil {
 		return err

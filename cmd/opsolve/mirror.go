@@ -27,7 +27,7 @@ type mirrorCommand struct {
 
 func newMirrorCommand(j *job) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "mirror [PACKAGE[:CHANNEL]...] [--cluster | -f PATH] --catalog NAMESPACE/NAME=LOCATION [--write FOLDER]",
+		Use:   "mirror [PACKAGE[:CHANNEL]...] [--cluster | -f PATH] [--write FOLDER]",
 		Short: "Write the smallest catalogs and list of images for a disconnected site",
 		Long: `Mirror keeps only the bundles that a site needs: those that its cluster runs, those
 on the way to the heads of their channels, the packages that you name, and all their
@@ -38,11 +38,11 @@ catalogs as files and as images, images.txt, and a configuration for oc-mirror v
 
 Exit status: 0 done; 1 something does not resolve or the upgrade is blocked, and
 nothing was written; 2 bad usage, bad input, or a mirror that failed its proof.`,
-		Example: `  opsolve mirror shop ledger:1.10 --catalog olm/main=docker://registry.example/index:v4.18 --write out/
-  opsolve mirror -f must-gather.tar.gz --to 4.20 --pull-catalogs --write out/`,
+		Example: `  opsolve mirror --cluster --to 4.20 --pull-catalogs --write out/
+  opsolve mirror shop ledger:1.10 --catalog olm/main=docker://registry.example/index:v4.18`,
 		Args: cobra.ArbitraryArgs,
 	}
-	c := &mirrorCommand{job: j, policy: addPolicyFlags(cmd.Flags())}
+	c := &mirrorCommand{job: j, policy: addPolicyFlags(cmd)}
 	c.upgrade.add(cmd.Flags())
 	cmd.Flags().StringVar(&c.folder, "write", "", "write the mirror to this new or empty `FOLDER`")
 	return j.command(cmd, []string{outputText, outputJSON}, func(ctx context.Context, args []string) error {
@@ -77,12 +77,8 @@ func (c *mirrorCommand) parse(args []string, writing bool) (in mirror.Input, err
 	if len(args) == 0 && !c.hasObjects() {
 		return in, errors.New("nothing to mirror: name packages, or give a cluster's objects with -f or --cluster")
 	}
-	for _, arg := range args {
-		p, err := mirror.ParsePackage(arg)
-		if err != nil {
-			return in, err
-		}
-		in.Packages = append(in.Packages, p)
+	if in.Packages, err = parseEach[mirror.Package]("package", args); err != nil {
+		return in, err
 	}
 	if in.Policy, err = c.policy.policy(); err != nil {
 		return in, err
@@ -114,7 +110,7 @@ func (c *mirrorCommand) read(ctx context.Context, in *mirror.Input) (catalogs []
 		if objects, err = c.readObjects(ctx); err != nil {
 			return nil, err
 		}
-		in.Namespaces, in.CatalogSources = c.operatorNamespaces(objects), objects.CatalogSources
+		in.Namespaces, in.CatalogSources = objects.PlanRequests(c.namespace), objects.CatalogSources
 	}
 
 	namespaces := c.globalNamespaces()
@@ -159,7 +155,7 @@ func (c *mirrorCommand) selectWithDetails(ctx context.Context, in mirror.Input, 
 	}
 	first, earlier := catalogs[0], in.Sources
 	err = c.runWithDetails(ctx, first.Catalogs, func(snapshot *cache.Snapshot) (kept []*entity.Bundle, err error) {
-		in.Sources = slices.Concat(earlier, []mirror.Source{{Version: first.version, Snapshot: snapshot, Locations: first.locations}})
+		in.Sources = slices.Concat(earlier, []mirror.Source{{Version: first.version, Catalogs: snapshot, Locations: first.locations}})
 		if m, err = c.selectWithDetails(ctx, in, catalogs[1:]); err != nil {
 			return nil, err
 		}

@@ -22,8 +22,8 @@ type objectFlags struct {
 }
 
 func (f *objectFlags) add(flags *pflag.FlagSet) {
-	flags.StringArrayVarP(&f.files, "filename", "f", nil, "cluster objects: the `PATH` of a YAML or JSON file, a folder, a must-gather or an archive, or - (repeats)")
-	flags.BoolVar(&f.cluster, "cluster", false, "read objects and catalogs from the live cluster of the kubeconfig")
+	flags.StringArrayVarP(&f.files, "filename", "f", nil, "the `PATH` of a file, folder, archive or must-gather, or - (repeats)")
+	flags.BoolVar(&f.cluster, "cluster", false, "read objects and catalogs from the kubeconfig's live cluster")
 	flags.StringVar(&f.kubeconfig.Path, "kubeconfig", "", "the kubeconfig `FILE` to use; implies --cluster")
 	flags.StringVar(&f.kubeconfig.Context, "context", "", "the `NAME` of the kubeconfig context to use; implies --cluster")
 }

@@ -21,7 +21,8 @@ func newPathCommand(j *job) *cobra.Command {
 		Long: `Path resolves again and again, applying each step as a cluster would, until nothing
 changes. It lists the steps, the images that they need, and why the path ends.`,
 		Example: `  opsolve path --cluster
-  opsolve path -f cluster.yaml --catalog olm/main=catalog/ -o json | jq -r '.namespaces[].images[]?'`,
+  opsolve path -f cluster.yaml --catalog olm/main=catalog/
+  opsolve path --cluster -o json | jq -r '.namespaces[].images[]?'`,
 	})
 }
 

@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,22 +19,21 @@ has a Subscription or a CSV. It writes nothing itself. Some writes lead to more:
 for example, a new InstallPlan gets its steps once it exists.
 
 --kube-version is also the server's version, for a CSV's minKubeVersion.`,
-		Example: `  kubectl get subscriptions.operators.coreos.com,installplans,csv,operatorgroups,operatorconditions,catalogsources,crd -A -o yaml > cluster.yaml
-  opsolve plan -f cluster.yaml --catalog olm/main=catalog/ -n demo
-  opsolve plan -f cluster.yaml --catalog olm/main=catalog/ --adopt --split-plans --now 2030-01-01T00:00:00Z -o json`,
-		Args: cobra.NoArgs,
+		Example: `  opsolve plan --cluster -n demo
+  opsolve plan -f cluster.yaml --catalog olm/main=catalog/ --adopt --split-plans -o json`,
 	}
 	var options manifest.PlanOptions
-	flags := addPolicyFlags(cmd.Flags())
-	cmd.Flags().BoolVar(&options.SplitPlans, "split-plans", false, "make one InstallPlan for each group of changes that must happen together")
-	now := cmd.Flags().String("now", "", "the `TIME` to write into objects, such as 2030-01-01T00:00:00Z (default: the present)")
+	flags := addPolicyFlags(cmd)
+	cmd.Flags().BoolVar(&options.SplitPlans, "split-plans", false, "make one InstallPlan for each group of changes that belong together")
+	var now string
+	addNow(cmd.Flags(), &now)
 
 	return j.command(cmd, []string{outputText, outputJSON}, func(ctx context.Context, _ []string) error {
 		policy, err := flags.policy()
 		if err != nil {
 			return err
 		}
-		if options.Now, err = parseNow(*now); err != nil {
+		if options.Now, err = parseNow(now); err != nil {
 			return err
 		}
 		j.needs = needs{purpose: live.ForLifecycle, copiedCSVs: policy.ReuseCopied, inlineObjects: true}
@@ -87,17 +84,6 @@ func askServer(ctx context.Context, server *live.Cluster, objects *manifest.Obje
 	}
 	options.Discovery, err = server.ServedKinds(ctx, objects.CSVs)
 	return err
-}
-
-func parseNow(text string) (time.Time, error) {
-	if text == "" {
-		return time.Now(), nil
-	}
-	now, err := time.Parse(time.RFC3339, text)
-	if err != nil || now.IsZero() { // Kubernetes writes the zero time as null
-		return now, fmt.Errorf("--now %s: it is not a time such as 2030-01-01T00:00:00Z", text)
-	}
-	return now, nil
 }
 
 // planStatus returns the exit status for the plans.

@@ -4,29 +4,34 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/opsolve/opsolve/resolver"
 )
 
-// policyFlags are the flags of resolve, path and plan that set a policy.
+// policyFlags are the flags of resolve, path, mirror and plan that set a policy.
 type policyFlags struct {
 	resolver.Policy
 	pins []string
 }
 
-func addPolicyFlags(flags *pflag.FlagSet) *policyFlags {
+func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	p := new(policyFlags)
-	flags.BoolVar(&p.Adopt, "adopt", false, "link a Subscription that has no CSV to the one unlinked CSV of its package")
-	flags.BoolVar(&p.Isolate, "isolate", false, "resolve the rest of a namespace when some Subscriptions or catalogs fail")
-	flags.StringArrayVar(&p.pins, "pin", nil, "select no new bundle outside `PACKAGE=RANGE`, such as 'etcd=<0.10.0' (repeats)")
+	addGroup(cmd, groupPolicies, p.add)
+	return p
+}
+
+func (p *policyFlags) add(flags *pflag.FlagSet) {
+	flags.BoolVar(&p.Adopt, "adopt", false, "link a Subscription to the one unlinked CSV of its package")
+	flags.BoolVar(&p.Isolate, "isolate", false, "resolve the rest of a namespace when a part of it fails")
+	flags.StringArrayVar(&p.pins, "pin", nil, "select no new bundle outside `PACKAGE=RANGE` (repeats)")
 	flags.StringSliceVar(&p.Deny, "deny", nil, "select no new bundle of `PACKAGE` (repeats)")
 	flags.StringSliceVar(&p.Prefer, "prefer", nil, "prefer `PACKAGE` to other providers in the catalogs (repeats)")
-	flags.StringVar(&p.KubeVersion, "kube-version", "", "select no new bundle that needs a Kubernetes above `VERSION`")
-	flags.StringVar(&p.OpenShiftVersion, "openshift-version", "", "select no new bundle that does not run on OpenShift `VERSION`")
-	flags.BoolVar(&p.InstallModes, "install-modes", false, "select no new bundle that does not support the OperatorGroup's install mode")
-	flags.BoolVar(&p.ReuseCopied, "reuse-copied", false, "let a CSV that was copied from another namespace meet requirements")
-	return p
+	flags.StringVar(&p.KubeVersion, "kube-version", "", "select only bundles that run on this `VERSION` of Kubernetes")
+	flags.StringVar(&p.OpenShiftVersion, "openshift-version", "", "select only bundles that run on this `VERSION` of OpenShift")
+	flags.BoolVar(&p.InstallModes, "install-modes", false, "select only bundles that support the OperatorGroup's install mode")
+	flags.BoolVar(&p.ReuseCopied, "reuse-copied", false, "let a CSV copied from another namespace meet requirements")
 }
 
 // policy returns the policy, or an error that names the flag at fault.

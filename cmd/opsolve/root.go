@@ -16,13 +16,14 @@ func newRoot(c console) *cobra.Command {
 		Long: `Opsolve explains what Operator Lifecycle Manager (OLM v0) does, for a live
 cluster or for files: why an operator is stuck and what would fix it, what would
 be installed, and what a cluster upgrade needs. It never changes a cluster.
+Installed under the name kubectl-opsolve, it runs as "kubectl opsolve".
 
 Exit status: 0 all is well; 1 something is stuck, blocked or cannot be resolved,
 or check found an error; 2 bad usage, bad input or an unreadable catalog.`,
-		Example: `  opsolve diagnose --cluster
-
-  kubectl get subscriptions.operators.coreos.com,csv,operatorgroups,catalogsources -A -o yaml > cluster.yaml
-  opsolve resolve -f cluster.yaml --catalog olm/main=catalog/`,
+		Example: `  opsolve diagnose
+  opsolve upgrade --cluster --to 4.20 --pull-catalogs
+  opsolve resolve -f cluster.yaml --catalog olm/main=catalog/
+  opsolve check catalog/ --previous old/`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -53,6 +54,13 @@ or check found an error; 2 bad usage, bad input or an unreadable catalog.`,
 			Run:   func(*cobra.Command, []string) { fmt.Fprintln(c.stdout, "opsolve version", version()) },
 		},
 	)
+	for _, cmd := range root.Commands() {
+		if cmd.HasExample() {
+			completeFlagValues(cmd)
+		}
+	}
+	completeWith[string](root, "global-namespace")
+	root.SetHelpFunc(helpWithExamplesFirst(root.HelpFunc()))
 	nameAsPlugin(root, c.program)
 	// Without RunE, Cobra answers an unknown shell with help and exit status 0.
 	root.InitDefaultCompletionCmd()

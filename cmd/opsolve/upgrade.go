@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/opsolve/opsolve/resolver"
 	"github.com/opsolve/opsolve/resolver/live"
 	"github.com/opsolve/opsolve/resolver/manifest"
 	"github.com/opsolve/opsolve/resolver/upgrade"
@@ -18,7 +16,7 @@ import (
 func newUpgradeCommand(j *job) *cobra.Command {
 	var flags upgradeFlags
 	cmd := j.command(&cobra.Command{
-		Use:   "upgrade --to VERSION (--cluster | -f PATH) (--pull-catalogs | --catalog NAMESPACE/NAME=LOCATION)",
+		Use:   "upgrade --to VERSION (--cluster | -f PATH) (--pull-catalogs | --catalog CATALOG)",
 		Short: "Plan an OpenShift upgrade: which operator must move, and on which version",
 		Long: `Upgrade says whether the operators of an OpenShift cluster allow an upgrade, and
 writes a runbook for it. The cluster passes through every minor version, and each
@@ -28,7 +26,7 @@ Exit status: 0 possible; 1 blocked; 2 bad usage, bad input, or a search that
 reached its limit without an answer.`,
 		Example: `  opsolve upgrade --cluster --to 4.20 --pull-catalogs
   opsolve upgrade -f must-gather.tar.gz --to 4.20 --pull-catalogs -o markdown
-  opsolve upgrade -f dump.yaml --from 4.18 --to 4.20 --catalog 'openshift-marketplace/certified=catalogs/v{version}'`,
+  opsolve upgrade -f dump.yaml --from 4.18 --to 4.20 --catalog 'olm/main=catalogs/v{version}'`,
 	}, []string{outputText, outputJSON, outputMarkdown, outputDOT}, func(ctx context.Context, _ []string) error {
 		if err := flags.check(); err != nil {
 			return err
@@ -58,7 +56,7 @@ type upgradeFlags struct {
 }
 
 func (f *upgradeFlags) add(flags *pflag.FlagSet) {
-	flags.StringVar(&f.from, "from", "", "the OpenShift `VERSION` to start from (default: the ClusterVersion's)")
+	flags.StringVar(&f.from, "from", "", "the OpenShift `VERSION` to start from (default: the cluster's)")
 	flags.StringVar(&f.to, "to", "", "the OpenShift `VERSION` to reach, such as 4.20")
 	flags.IntVar(&f.searchLimit, "search-limit", upgrade.DefaultSearchLimit, "the most `STEPS` of one search for a plan")
 }
@@ -99,7 +97,7 @@ func (f *upgradeFlags) versions(current string) ([]string, error) {
 
 // planUpgrade returns the plan for the selected namespaces.
 func (j *job) planUpgrade(ctx context.Context, flags upgradeFlags, objects *manifest.Objects) (*upgrade.Plan, error) {
-	requests := j.operatorNamespaces(objects)
+	requests := objects.PlanRequests(j.namespace)
 	var subscribing []string
 	for _, request := range requests {
 		if len(request.Subscriptions) > 0 {
@@ -111,7 +109,7 @@ func (j *job) planUpgrade(ctx context.Context, flags upgradeFlags, objects *mani
 		return nil, err
 	}
 
-	cluster := upgrade.Cluster{From: catalogs[0].version, To: flags.to, Namespaces: requests}
+	cluster := upgrade.Input{From: catalogs[0].version, To: flags.to, Namespaces: requests}
 	options := upgrade.Options{GlobalNamespaces: j.globalNamespaces(), SearchLimit: flags.searchLimit}
 	plan, err := j.planWithDetails(ctx, cluster, options, catalogs)
 	switch {
@@ -122,25 +120,6 @@ func (j *job) planUpgrade(ctx context.Context, flags upgradeFlags, objects *mani
 		j.complain("warning: only namespace " + j.namespace + " was checked: an operator elsewhere can still block the upgrade")
 	}
 	return plan, err
-}
-
-// operatorNamespaces returns a request for each selected namespace that has a Subscription or a CSV.
-func (j *job) operatorNamespaces(objects *manifest.Objects) []resolver.Request {
-	names := j.selectedNamespaces()
-	if names == nil {
-		for _, sub := range objects.Subscriptions {
-			names = append(names, sub.Namespace)
-		}
-		for _, csv := range objects.CSVs {
-			names = append(names, csv.Namespace)
-		}
-		slices.Sort(names)
-	}
-	var requests []resolver.Request
-	for _, name := range slices.Compact(names) {
-		requests = append(requests, objects.Request(name))
-	}
-	return requests
 }
 
 func (j *job) printUpgrade(plan *upgrade.Plan) error {

@@ -126,7 +126,7 @@ func (j *job) loadGiven(ctx context.Context, in *location.Input) (*location.Cata
 
 // planWithDetails plans until each version's catalogs have supplied the details,
 // such as minKubeVersion, of the bundles that the plan installs on that version.
-func (j *job) planWithDetails(ctx context.Context, cluster upgrade.Cluster, options upgrade.Options, catalogs []versionCatalogs) (plan *upgrade.Plan, err error) {
+func (j *job) planWithDetails(ctx context.Context, cluster upgrade.Input, options upgrade.Options, catalogs []versionCatalogs) (plan *upgrade.Plan, err error) {
 	cluster.Catalogs = map[string]*cache.Snapshot{}
 	var planFrom func(i int) error
 	planFrom = func(i int) (err error) {

@@ -27,7 +27,7 @@ func run(ctx context.Context, folder string) error {
 		return err
 	}
 	// PlanRequests, unlike Requests, includes namespaces whose operators have no Subscription.
-	cluster := upgrade.Cluster{From: "4.18", To: "4.20", Namespaces: objects.PlanRequests(""), Catalogs: map[string]*cache.Snapshot{}}
+	cluster := upgrade.Input{From: "4.18", To: "4.20", Namespaces: objects.PlanRequests(""), Catalogs: map[string]*cache.Snapshot{}}
 	versions, err := upgrade.Versions(cluster.From, cluster.To)
 	if err != nil {
 		return err

@@ -32,7 +32,9 @@ type namespaceBlame struct {
 
 func (cat *catalog) ref() Ref { return catalogRef(cat.key) }
 
-func catalogRef(key entity.CatalogKey) Ref { return Ref{kindCatalogSource, key.Namespace, key.Name} }
+func catalogRef(key entity.CatalogKey) Ref {
+	return Ref{Kind: kindCatalogSource, Namespace: key.Namespace, Name: key.Name}
+}
 
 // indexCatalogs lists the catalogs of the diagnosed namespaces, and those that they see or name.
 func (c *cluster) indexCatalogs() {

@@ -3,7 +3,6 @@ package diagnose
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -35,7 +34,7 @@ type cluster struct {
 	openShift *semver.Version // nil if unknown
 
 	// manifests says where the objects that come from a repository are defined.
-	manifests map[manifest.Ref]manifest.Place
+	manifests map[Ref]manifest.Place
 	// changed holds the objects that Input.Apply adds or alters.
 	changed map[Ref]bool
 
@@ -70,7 +69,7 @@ func newCluster(ctx context.Context, input Input, options Options) (*cluster, er
 		return nil, ErrNoObjects
 	}
 	if c.now.IsZero() {
-		return nil, errors.New("the input has no time: set Input.Now")
+		return nil, &resolver.RequestError{Object: "Input.Now", Reason: "it must be set, since the objects do not say when they were collected"}
 	}
 	if err := c.setOpenShiftVersion(options.OpenShiftVersion); err != nil {
 		return nil, err
@@ -108,7 +107,7 @@ func (c *cluster) setOpenShiftVersion(given string) error {
 	if err == nil {
 		c.openShift = &version
 	} else if given != "" {
-		return fmt.Errorf("OpenShift version %q: %w", given, err)
+		return &resolver.RequestError{Object: fmt.Sprintf("OpenShift version %q", given), Reason: err.Error()}
 	}
 	return nil
 }

@@ -110,7 +110,7 @@ func (ns *namespace) accountOwnedByOthers(csv *v1alpha1.ClusterServiceVersion, n
 	}
 	if csv.UID != "" {
 		owner := fields{"apiVersion": v1alpha1.SchemeGroupVersion.String(), "kind": kindCSV, "name": csv.Name, "uid": csv.UID}
-		command := ref.kubectl().PatchJSON(kubectl.Operation{Op: "add", Path: kubectl.Pointer("metadata", "ownerReferences", "-"), Value: owner})
+		command := kubectlObject(ref).PatchJSON(kubectl.Operation{Op: "add", Path: kubectl.Pointer("metadata", "ownerReferences", "-"), Value: owner})
 		u.edits = []edit{{Step: Step{Patch, ref, command}}}
 	}
 	return u

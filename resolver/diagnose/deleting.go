@@ -54,7 +54,7 @@ func stuckDeleting(ns *namespace, object metav1.Object) *draft {
 	}
 	// The test makes the patch fail if the finalizers have changed since they were read.
 	path := kubectl.Pointer("metadata", "finalizers")
-	command := ref.kubectl().PatchJSON(kubectl.Operation{Op: "test", Path: path, Value: finalizers}, kubectl.Operation{Op: "remove", Path: path})
+	command := kubectlObject(ref).PatchJSON(kubectl.Operation{Op: "test", Path: path, Value: finalizers}, kubectl.Operation{Op: "remove", Path: path})
 	risk := Safe
 	if ref.Kind == kindCSV {
 		risk = Disruptive // its Deployments go with it

@@ -54,11 +54,11 @@ type Options struct {
 
 // Cluster diagnoses a cluster. The same input always gives the same report.
 //
-// A stuck operator is a finding and not an error. The error is [ErrNoObjects],
-// one that names a bad field of input or options, or one that wraps ctx.Err().
+// A stuck operator is a finding and not an error. The error is [ErrNoObjects] or
+// a *[resolver.RequestError] for a bad time or version, or it wraps ctx.Err().
 // The report is nil if there is an error.
-func Cluster(ctx context.Context, input Input, options Options) (*Report, error) {
-	c, err := newCluster(ctx, input, options)
+func Cluster(ctx context.Context, in Input, options Options) (*Report, error) {
+	c, err := newCluster(ctx, in, options)
 	if err != nil {
 		return nil, err
 	}

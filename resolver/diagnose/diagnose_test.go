@@ -63,7 +63,8 @@ func TestUnchecked(t *testing.T) {
 			report := w.diagnose(t)
 			assert.Empty(t, headlines(report))
 			assert.Equal(t, test.want == "", len(report.Unchecked) == 0, report.Unchecked)
-			assert.Contains(t, report.Text(diagnose.Format{Verbose: true}), test.want)
+			report.Verbose = true
+			assert.Contains(t, report.Text(false), test.want)
 		})
 	}
 }
@@ -82,7 +83,7 @@ func TestIndependentCausesAreAllReportedInOrder(t *testing.T) {
 		"error PlanFailed InstallPlan demo/install-2",
 		"warning Deprecated Subscription bank/app",
 	}, headlines(report))
-	assert.True(t, strings.HasPrefix(report.Text(diagnose.Format{}), "2 of 3 operators are stuck; 1 warning\n"))
+	assert.True(t, strings.HasPrefix(report.Text(false), "2 of 3 operators are stuck; 1 warning\n"))
 }
 
 func TestIgnore(t *testing.T) {
@@ -148,9 +149,10 @@ func TestTextFromTheClusterStaysText(t *testing.T) {
 
 	require.Len(t, report.Findings, 1)
 	assertWellFormed(t, report.Findings[0])
-	assert.NotContains(t, report.Text(diagnose.Format{Verbose: true}), "\x1b")
+	report.Verbose = true
+	assert.NotContains(t, report.Text(false), "\x1b")
 	assert.Contains(t, report.Findings[0].Fixes[0].Steps[0].Command, `'"'"'; rm -rf $HOME'`)
-	prose, _, _ := strings.Cut(report.Markdown(diagnose.Format{}), "````sh\n")
+	prose, _, _ := strings.Cut(report.Markdown(), "````sh\n")
 	assert.NotRegexp(t, `[^\\](<img|\[a|`+"`"+`)|\n# \\<`, prose)
 }
 

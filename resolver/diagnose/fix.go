@@ -65,7 +65,7 @@ func byHand(object metav1.Object, path ...string) edit {
 // patchSpec merges values into an object's spec.
 func patchSpec(object metav1.Object, values fields) edit {
 	ref := refOf(object)
-	e := edit{Step: Step{Patch, ref, ref.kubectl().Patch(fields{"spec": values})}}
+	e := edit{Step: Step{Patch, ref, kubectlObject(ref).Patch(fields{"spec": values})}}
 	for _, field := range slices.Sorted(maps.Keys(values)) {
 		e.caution = cmp.Or(e.caution, cautionOnEdit(object, "spec", field))
 	}
@@ -73,17 +73,17 @@ func patchSpec(object metav1.Object, values fields) edit {
 }
 
 func patchStatus(ref Ref, values fields) edit {
-	return edit{Step: Step{Patch, ref, ref.kubectl().PatchStatus(values)}}
+	return edit{Step: Step{Patch, ref, kubectlObject(ref).PatchStatus(values)}}
 }
 
 func annotate(object metav1.Object, key, value string) edit {
 	ref := refOf(object)
-	return edit{Step: Step{Patch, ref, ref.kubectl().Annotate(key, value)}, caution: cautionOnEdit(object, "metadata", "annotations", key)}
+	return edit{Step: Step{Patch, ref, kubectlObject(ref).Annotate(key, value)}, caution: cautionOnEdit(object, "metadata", "annotations", key)}
 }
 
 func removeAnnotation(object metav1.Object, key string) edit {
 	ref := refOf(object)
-	return edit{Step: Step{Patch, ref, ref.kubectl().RemoveAnnotation(key)}, caution: cautionOnEdit(object, "metadata", "annotations", key)}
+	return edit{Step: Step{Patch, ref, kubectlObject(ref).RemoveAnnotation(key)}, caution: cautionOnEdit(object, "metadata", "annotations", key)}
 }
 
 func remove(object metav1.Object) edit {
@@ -93,7 +93,7 @@ func remove(object metav1.Object) edit {
 }
 
 // removeRef deletes an object that may not have been collected.
-func removeRef(ref Ref) edit { return edit{Step: Step{Delete, ref, ref.kubectl().Delete()}} }
+func removeRef(ref Ref) edit { return edit{Step: Step{Delete, ref, kubectlObject(ref).Delete()}} }
 
 // create creates an object that has no more than a name and a spec.
 func create(ref Ref, apiVersion string, spec fields) edit {
@@ -117,5 +117,5 @@ func (ns *namespace) wake(deleted ...*v1alpha1.Subscription) edit {
 // touch changes an annotation of any object, so that its controller looks at it again.
 func touch(object metav1.Object) edit {
 	ref := refOf(object)
-	return edit{Step: Step{Patch, ref, ref.kubectl().Touch(object.GetResourceVersion())}}
+	return edit{Step: Step{Patch, ref, kubectlObject(ref).Touch(object.GetResourceVersion())}}
 }

@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/opsolve/opsolve/resolver/internal/csvcheck"
-	"github.com/opsolve/opsolve/resolver/manifest"
 )
 
 // stopsNamespace records that nothing in the namespace can be installed, planned or run.
@@ -137,7 +136,7 @@ func (ns *namespace) mixesFolders() bool {
 	}
 	folders := map[string]bool{}
 	for _, group := range ns.groups {
-		if place, ok := ns.manifests[manifest.Ref(refOf(group))]; ok && isManifest(group) {
+		if place, ok := ns.manifests[refOf(group)]; ok && isManifest(group) {
 			folders[filepath.Dir(place.File)] = true
 		}
 	}

@@ -16,9 +16,9 @@ import (
 // noteManifests records which objects come from a repository, and which of them
 // Input.Apply changes. OLM's statuses say nothing about a change that OLM has not seen.
 func (c *cluster) noteManifests(before, apply *manifest.Objects) {
-	c.manifests, c.changed = map[manifest.Ref]manifest.Place{}, map[Ref]bool{}
+	c.manifests, c.changed = map[Ref]manifest.Place{}, map[Ref]bool{}
 	for _, object := range olmObjects(before) {
-		ref := manifest.Ref(refOf(object))
+		ref := refOf(object)
 		if place, ok := before.Places[ref]; ok && isManifest(object) {
 			c.manifests[ref] = place
 		}
@@ -60,7 +60,7 @@ func (c *cluster) sourceFiles(d *draft, f Finding) (evidence []Evidence) {
 		about = append(about, mapped(fix.Steps, func(s Step) Ref { return s.Object })...)
 	}
 	for _, ref := range about {
-		if place, ok := c.manifests[manifest.Ref(ref)]; ok {
+		if place, ok := c.manifests[ref]; ok {
 			evidence = append(evidence, Evidence{Object: ref, Message: "defined in " + place.File, Place: place})
 		}
 	}
@@ -71,7 +71,7 @@ func (c *cluster) sourceFiles(d *draft, f Finding) (evidence []Evidence) {
 // asks for, or "". A command would change the cluster and leave the manifest wrong.
 func (c *cluster) manifestNote(fix Fix) string {
 	for _, step := range fix.Steps {
-		place, ok := c.manifests[manifest.Ref(step.Object)]
+		place, ok := c.manifests[step.Object]
 		if ok && (step.Verb == Delete || strings.Contains(step.Command, `{"spec":`)) {
 			return ". Make this change in " + place.File + ", and not only on the cluster"
 		}

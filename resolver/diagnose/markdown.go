@@ -9,20 +9,20 @@ import (
 
 // Markdown returns the report for a ticket or a pull request, with all evidence.
 // No text from the cluster can act as markup.
-func (r *Report) Markdown(format Format) string {
+func (r *Report) Markdown() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "# %s\n", markdown.Text(r.headline()))
-	for _, f := range r.shown(format) {
+	for _, f := range r.shown() {
 		writeMarkdown(&out, f)
 	}
-	if note := r.omissions(format); note != "" {
+	if note := r.omissions(); note != "" {
 		fmt.Fprintf(&out, "\n%s\n", markdown.Text(note))
 	}
 	if len(r.Unchecked) > 0 {
 		out.WriteString("\n## Not checked\n\n")
 	}
 	for _, u := range r.Unchecked {
-		fmt.Fprintf(&out, "- %s\n", markdown.Text(u.text(format.Verbose)))
+		fmt.Fprintf(&out, "- %s\n", markdown.Text(u.text(r.Verbose)))
 	}
 	return out.String()
 }

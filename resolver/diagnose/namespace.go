@@ -61,7 +61,9 @@ func newNamespace(c *cluster, name string) *namespace {
 func (ns *namespace) ref() Ref { return Ref{Kind: kindNamespace, Name: ns.name} }
 
 // refTo returns a reference to an object of the namespace, which need not exist.
-func (ns *namespace) refTo(kind, name string) Ref { return Ref{kind, ns.name, name} }
+func (ns *namespace) refTo(kind, name string) Ref {
+	return Ref{Kind: kind, Namespace: ns.name, Name: name}
+}
 
 // collected reports whether an object of that kind which the input lacks is missing from the cluster.
 func (ns *namespace) collected(kind string) bool { return ns.objects.Collected(kind, ns.name) }

@@ -128,7 +128,7 @@ func (c *cluster) blameOLM(d *draft, object metav1.Object, since time.Time) *dra
 	d.allow(since, "waits for OLM to act on it")
 	if down := c.olmDeploymentsDown(d); len(down) > 0 {
 		d.because("OLM's Deployment %s is not available", few(namesOf(down)))
-		d.fixes = slices.Insert(d.fixes, 0, advice("get OLM's Deployment %s running again", down[0].Name).inspecting(refOf(down[0]).kubectl().Command("describe")))
+		d.fixes = slices.Insert(d.fixes, 0, advice("get OLM's Deployment %s running again", down[0].Name).inspecting(kubectlObject(refOf(down[0])).Command("describe")))
 		return d
 	}
 	d.suggest(newFix(Safe, "annotate the object, so that OLM looks at it again; if that does nothing, check that OLM's olm-operator and catalog-operator run, and read their logs", touch(object)))

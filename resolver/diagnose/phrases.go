@@ -34,14 +34,14 @@ func (r *Report) headline() string {
 	return text
 }
 
-func (r *Report) shown(format Format) []Finding {
-	return filtered(r.Findings, func(f Finding) bool { return format.Verbose || f.Severity != Info })
+func (r *Report) shown() []Finding {
+	return filtered(r.Findings, func(f Finding) bool { return r.Verbose || f.Severity != Info })
 }
 
 // omissions counts the findings that are not written, or returns "".
-func (r *Report) omissions(format Format) string {
+func (r *Report) omissions() string {
 	var notes []string
-	hidden := filtered(r.Findings, func(f Finding) bool { return !format.Verbose && f.Severity == Info })
+	hidden := filtered(r.Findings, func(f Finding) bool { return !r.Verbose && f.Severity == Info })
 	young := len(filtered(hidden, func(f Finding) bool { return f.Kind == InProgress }))
 	if young > 0 {
 		notes = append(notes, wording.Count(young, "object")+" in progress.")

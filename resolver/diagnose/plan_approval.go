@@ -31,7 +31,7 @@ func findAwaitingApproval(ns *namespace, p *plan) *draft {
 		d.because("Approval is Manual for %s", wording.Subscriptions(namesOf(manual)))
 	}
 
-	d.suggest(newFix(Safe, "approve the plan, which installs "+few(ns.plannedChanges(p)), edit{Step: Step{Patch, p.ref, p.ref.kubectl().Patch(fields{"spec": fields{"approved": true}})}}))
+	d.suggest(newFix(Safe, "approve the plan, which installs "+few(ns.plannedChanges(p)), edit{Step: Step{Patch, p.ref, kubectlObject(p.ref).Patch(fields{"spec": fields{"approved": true}})}}))
 	return d
 }
 

@@ -63,7 +63,7 @@ func (ns *namespace) versionsAfter(p *plan, crd *apiextensionsv1.CustomResourceD
 // migrateStorage makes target the only stored version of a CRD. Its commands are
 // joined by &&, because to prune storedVersions after a failed rewrite would lose data.
 func migrateStorage(crd *apiextensionsv1.CustomResourceDefinition, target string) edit {
-	object := refOf(crd).kubectl()
+	object := kubectlObject(refOf(crd))
 	var command string
 	if !slices.ContainsFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Storage && v.Name == target }) {
 		var operations []kubectl.Operation

@@ -71,7 +71,7 @@ func (t *podTrouble) isPull() bool { return t.kind == pullDenied || t.kind == pu
 // inspectCommand returns a read-only command that shows more of the trouble.
 func (t *podTrouble) inspectCommand() string {
 	if t.kind != crashing && t.kind != outOfMemory {
-		return t.pod.kubectl().Command("describe")
+		return kubectlObject(t.pod).Command("describe")
 	}
 	return kubectl.Line("-n", t.pod.Namespace, "logs", "pod/"+t.pod.Name, "--all-containers", "--tail=50")
 }
@@ -176,7 +176,7 @@ func (c *cluster) pullTroubleInEvents(namespace string, isOurs func(pod string) 
 	}
 	return &podTrouble{
 		kind:   pullKind(event.Message),
-		pod:    Ref{kindPod, namespace, event.InvolvedObject.Name},
+		pod:    Ref{Kind: kindPod, Namespace: namespace, Name: event.InvolvedObject.Name},
 		image:  pullEvent.FindStringSubmatch(event.Message)[1],
 		detail: event.Message,
 		since:  event.FirstTimestamp.Time,

@@ -15,26 +15,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/opsolve/opsolve/internal/kubectl"
+	"github.com/opsolve/opsolve/resolver/manifest"
 )
 
-// A Ref identifies an object. Namespace is empty for a cluster-scoped kind.
-type Ref struct {
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-}
-
-// String returns a Ref as in "Subscription demo/etcd" or "Namespace demo".
-func (r Ref) String() string {
-	kind := r.Kind
-	if kind == kindCSV {
-		kind = "CSV"
-	}
-	if r.Namespace == "" {
-		return kind + " " + r.Name
-	}
-	return kind + " " + r.Namespace + "/" + r.Name
-}
+// A Ref identifies an object.
+type Ref = manifest.Ref
 
 func compareRefs(a, b Ref) int {
 	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
@@ -89,7 +74,7 @@ func refOf(object metav1.Object) Ref {
 }
 
 // kubectl returns the object as the target of a command.
-func (r Ref) kubectl() kubectl.Object {
+func kubectlObject(r Ref) kubectl.Object {
 	apiVersion := v1alpha1.SchemeGroupVersion.String()
 	switch r.Kind {
 	case kindNamespace, kindPod, kindConfigMap, kindServiceAccount:

@@ -18,6 +18,10 @@ type Report struct {
 	Stuck     int `json:"stuck"`
 	// Ignored counts the findings that Options.Ignore left out.
 	Ignored int `json:"ignored,omitempty"`
+
+	// Verbose may be set to make Text and Markdown also write the findings of
+	// severity Info, and all evidence.
+	Verbose bool `json:"-"`
 }
 
 // Reaches reports whether any finding is at least as severe as threshold.

@@ -10,23 +10,16 @@ import (
 	"github.com/opsolve/opsolve/resolver/internal/style"
 )
 
-// Format says how much of a report to write, and how.
-type Format struct {
-	// Verbose also writes the findings of severity Info, and all evidence.
-	Verbose bool
-	// Color adds a terminal's colours to [Report.Text].
-	Color bool
-}
-
 // Text returns the report for a terminal. It opens with the count of stuck
-// operators and ends with what was not checked.
-func (r *Report) Text(format Format) string {
-	w := &textWriter{paint: style.Painter(format.Color), verbose: format.Verbose}
+// operators and ends with what was not checked. With color it holds ANSI colours,
+// and no other escape.
+func (r *Report) Text(color bool) string {
+	w := &textWriter{paint: style.Painter(color), verbose: r.Verbose}
 	w.WriteString(w.paint.Bold(r.headline()) + "\n")
-	for _, f := range r.shown(format) {
+	for _, f := range r.shown() {
 		w.finding(f)
 	}
-	if note := r.omissions(format); note != "" {
+	if note := r.omissions(); note != "" {
 		w.WriteString("\n" + note + "\n")
 	}
 	w.unchecked(r.Unchecked)
@@ -39,7 +32,7 @@ type textWriter struct {
 	verbose bool
 }
 
-// How much of a large cluster's findings is written without Format.Verbose.
+// How much of a large cluster's findings is written without Report.Verbose.
 const (
 	textWidth          = 110
 	mostEvidence       = 8

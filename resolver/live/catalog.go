@@ -67,7 +67,7 @@ func (c *Cluster) catalog(source *v1alpha1.CatalogSource) cache.Source {
 
 	service, ok := parseServiceAddress(address, source.Namespace)
 	if !ok {
-		return failing(fmt.Errorf("its address %.200q is %w, so it is not dialled", redact.URLs(address), ErrNotAService))
+		return failing(fmt.Errorf("its address %.200q is %w, so it is not dialled", redact.URLs(address), errNotAService))
 	}
 	return registry.New(address, registry.Options{
 		ConnectTimeout: connectTimeout,

@@ -17,12 +17,13 @@ var (
 	ErrNoKubeconfig = errors.New("no kubeconfig selects a cluster")
 	// ErrNoOLM is wrapped by the error of [Cluster.Read] when the cluster does not serve OLM's kinds.
 	ErrNoOLM = errors.New("OLM v0 is not installed")
-	// ErrNotAService is wrapped by the failure of a catalog whose spec.address
-	// does not name a Service of the cluster. Such an address is never dialled.
-	ErrNotAService = errors.New("not a Service of the cluster")
 
 	errNotKubernetes = errors.New("the answer is not that of a Kubernetes API server")
 )
+
+// errNotAService is wrapped by the failure of a catalog whose spec.address
+// does not name a Service of the cluster. Such an address is never dialled.
+var errNotAService = errors.New("not a Service of the cluster")
 
 // A ForbiddenError names a permission that the user lacks.
 type ForbiddenError struct {

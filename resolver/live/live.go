@@ -10,7 +10,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,18 +42,35 @@ type Kubeconfig struct {
 	Context string
 }
 
+// Contexts returns the names that Context may have, sorted.
+func (k Kubeconfig) Contexts() ([]string, error) {
+	config, err := k.loadingRules().Load()
+	if err != nil {
+		return nil, unusableKubeconfig(err)
+	}
+	return slices.Sorted(maps.Keys(config.Contexts)), nil
+}
+
+func (k Kubeconfig) loadingRules() *clientcmd.ClientConfigLoadingRules {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = k.Path
+	rules.MigrationRules, rules.WarnIfAllMissing = nil, false // these would write a file and print
+	return rules
+}
+
+func unusableKubeconfig(cause error) error {
+	return fmt.Errorf("the kubeconfig cannot be used: %w", redactedError{cause})
+}
+
 // Open returns a client of the cluster that a kubeconfig selects. It makes no request.
 func Open(kubeconfig Kubeconfig) (*Cluster, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = kubeconfig.Path
-	rules.MigrationRules, rules.WarnIfAllMissing = nil, false // these would write a file and print
 	overrides := &clientcmd.ConfigOverrides{CurrentContext: kubeconfig.Context}
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(kubeconfig.loadingRules(), overrides).ClientConfig()
 	switch {
 	case clientcmd.IsEmptyConfig(err):
 		return nil, ErrNoKubeconfig
 	case err != nil:
-		return nil, fmt.Errorf("the kubeconfig cannot be used: %w", redactedError{err})
+		return nil, unusableKubeconfig(err)
 	}
 	return New(config)
 }

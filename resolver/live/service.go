@@ -47,7 +47,7 @@ func (c *Cluster) podBehind(ctx context.Context, s servicePort) (*corev1.Pod, in
 	service, err := get[corev1.Service](ctx, c, services.named(s.namespace, s.name))
 	switch {
 	case errors.Is(err, errNotFound):
-		return nil, 0, fmt.Errorf("%s does not exist, so the address is %w", s, ErrNotAService)
+		return nil, 0, fmt.Errorf("%s does not exist, so the address is %w", s, errNotAService)
 	case err != nil:
 		return nil, 0, err
 	case len(service.Spec.Selector) == 0 || service.Spec.Type == corev1.ServiceTypeExternalName:

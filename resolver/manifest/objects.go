@@ -75,7 +75,23 @@ type Objects struct {
 }
 
 // A Ref identifies an object. Namespace is empty for a cluster-scoped kind.
-type Ref struct{ Kind, Namespace, Name string }
+type Ref struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+// String returns a Ref as in "Subscription demo/etcd", "CSV demo/etcd.v1.0.0" or "Namespace demo".
+func (r Ref) String() string {
+	kind := r.Kind
+	if kind == v1alpha1.ClusterServiceVersionKind {
+		kind = "CSV"
+	}
+	if r.Namespace == "" {
+		return kind + " " + r.Name
+	}
+	return kind + " " + r.Namespace + "/" + r.Name
+}
 
 // A Place is the line of a file on which an object starts. A file inside an
 // archive is named ARCHIVE/PATH.

@@ -42,8 +42,8 @@ type NamespacePlan struct {
 	Result *resolver.Result `json:"-"`
 }
 
-// PlanRequests returns the requests for [Objects.Plan]: one for each namespace
-// that has a Subscription or a CSV, sorted by name.
+// PlanRequests returns the requests for [Objects.Plan], a cluster upgrade or a
+// mirror: one for each namespace that has a Subscription or a CSV, sorted by name.
 //
 // If only is not "", the result is limited to that namespace. An OperatorGroup
 // is then enough to get a request, since it may list the APIs of a deleted CSV.

@@ -1,7 +1,6 @@
 package mirror
 
 import (
-	"context"
 	"maps"
 	"slices"
 
@@ -75,21 +74,19 @@ func (c catalogCut) catalog() *entity.Catalog {
 // A catalogSet is the catalogs of a mirror on one version.
 type catalogSet map[entity.CatalogKey]*entity.Catalog
 
-func (set catalogSet) snapshot(ctx context.Context) (*cache.Snapshot, error) {
-	c := cache.New(cache.Options{LoadOnce: true})
-	defer c.Close() //nolint:errcheck // its sources hold nothing
+func (set catalogSet) snapshot() *cache.Snapshot {
+	snapshot := new(cache.Snapshot)
 	for key, catalog := range set {
-		c.Set(key, cache.SourceFunc(func(context.Context) (*entity.Catalog, error) { return catalog, nil }))
+		snapshot = snapshot.With(key, catalog)
 	}
-	return c.Snapshot(ctx)
+	return snapshot
 }
 
 // inPlaceOf returns a snapshot with the keys of source, in which the catalogs that set lacks are empty.
-func (set catalogSet) inPlaceOf(ctx context.Context, source *cache.Snapshot) (*cache.Snapshot, error) {
-	all := catalogSet{}
+func (set catalogSet) inPlaceOf(source *cache.Snapshot) *cache.Snapshot {
+	snapshot := source
 	for _, status := range source.Sources() {
-		all[status.Key] = entity.NewCatalog(entity.CatalogSpec{})
+		snapshot = snapshot.With(status.Key, set[status.Key])
 	}
-	maps.Copy(all, set)
-	return all.snapshot(ctx)
+	return snapshot
 }

@@ -21,7 +21,7 @@ func Example() {
 
 	m, err := mirror.Select(ctx, mirror.Input{
 		Packages: []mirror.Package{{Name: "shop"}},
-		Sources:  []mirror.Source{{Snapshot: catalogs.Snapshot, Locations: locations}},
+		Sources:  []mirror.Source{{Catalogs: catalogs.Snapshot, Locations: locations}},
 	}, mirror.Options{})
 	if err != nil {
 		log.Fatal(err)

@@ -27,15 +27,15 @@ func inputOf(t *testing.T, text, packages string) mirror.Input {
 	require.NoError(t, err)
 	return mirror.Input{
 		Packages: parsePackages(t, packages), Namespaces: []resolver.Request{f.Request},
-		CatalogSources: f.Request.CatalogSources, Sources: []mirror.Source{{Snapshot: snapshot}},
+		CatalogSources: f.Request.CatalogSources, Sources: []mirror.Source{{Catalogs: snapshot}},
 	}
 }
 
 func parsePackages(t *testing.T, text string) (packages []mirror.Package) {
 	t.Helper()
 	for word := range strings.FieldsSeq(text) {
-		p, err := mirror.ParsePackage(word)
-		require.NoError(t, err)
+		var p mirror.Package
+		require.NoError(t, p.UnmarshalText([]byte(word)))
 		packages = append(packages, p)
 	}
 	return packages
@@ -48,7 +48,7 @@ func selectFrom(t *testing.T, locations location.Map, packages ...mirror.Package
 	options.Image.NoCache = true
 	catalogs, err := location.NewLoader(options).Load(t.Context(), location.Input{Locations: locations})
 	require.NoError(t, err)
-	m, err := mirror.Select(t.Context(), mirror.Input{Packages: packages, Sources: []mirror.Source{{Snapshot: catalogs.Snapshot, Locations: locations}}}, mirror.Options{})
+	m, err := mirror.Select(t.Context(), mirror.Input{Packages: packages, Sources: []mirror.Source{{Catalogs: catalogs.Snapshot, Locations: locations}}}, mirror.Options{})
 	require.NoError(t, err)
 	return m
 }

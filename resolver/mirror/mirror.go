@@ -43,8 +43,8 @@ type Input struct {
 // A Source is the full catalogs of one OpenShift version, or of a cluster that keeps its version.
 type Source struct {
 	Version  string
-	Snapshot *cache.Snapshot
-	// Locations say where the catalogs of Snapshot were read. Only [Mirror.Write] needs them.
+	Catalogs *cache.Snapshot
+	// Locations say where the Catalogs were read. Only [Mirror.Write] needs them.
 	Locations location.Map
 }
 
@@ -111,10 +111,10 @@ func (in Input) validate() error {
 		}
 	}
 	for _, source := range in.Sources {
-		if source.Snapshot == nil {
+		if source.Catalogs == nil {
 			return &resolver.RequestError{Object: "sources", Reason: "one has no snapshot"}
 		}
-		for _, status := range source.Snapshot.Sources() {
+		for _, status := range source.Catalogs.Sources() {
 			if status.Catalog == nil {
 				return status.Err
 			}
@@ -129,7 +129,7 @@ func (in Input) knownCatalogSources() []*v1alpha1.CatalogSource {
 		if source == nil {
 			return true
 		}
-		_, found := in.Sources[0].Snapshot.Lookup(entity.CatalogKey{Namespace: source.Namespace, Name: source.Name})
+		_, found := in.Sources[0].Catalogs.Lookup(entity.CatalogKey{Namespace: source.Namespace, Name: source.Name})
 		return !found
 	})
 }

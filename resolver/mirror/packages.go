@@ -25,16 +25,17 @@ type Package struct {
 	Channel string // empty means the default channel
 }
 
-// ParsePackage parses NAME or NAME:CHANNEL.
-func ParsePackage(text string) (Package, error) {
-	name, channel, hasChannel := strings.Cut(text, ":")
+// UnmarshalText parses NAME or NAME:CHANNEL.
+func (p *Package) UnmarshalText(text []byte) error {
+	name, channel, hasChannel := strings.Cut(string(text), ":")
 	if name == "" || hasChannel && channel == "" {
-		return Package{}, fmt.Errorf("package %q: want the form NAME or NAME:CHANNEL", text)
+		return fmt.Errorf("%q is not of the form NAME or NAME:CHANNEL", text)
 	}
-	return Package{name, channel}, nil
+	*p = Package{name, channel}
+	return nil
 }
 
-// String returns the package as [ParsePackage] reads it.
+// String returns the package as [Package.UnmarshalText] reads it.
 func (p Package) String() string {
 	if p.Channel == "" {
 		return p.Name
@@ -133,7 +134,7 @@ func (t *tracer) findPackage(p Package) (in install, others []string, err error)
 	source, priorities := t.in.Sources[0], t.in.knownCatalogSources()
 	var having []cache.Status
 	var channels, alike []string
-	for _, status := range source.Snapshot.Sources() {
+	for _, status := range source.Catalogs.Sources() {
 		pkg := status.Catalog.Package(p.Name)
 		switch {
 		case pkg == nil:

@@ -15,10 +15,7 @@ import (
 // prove returns a *ProofError unless every leg takes the same steps on catalogs as
 // on the source, and package check finds no error in them that the source lacks.
 func (s *selection) prove(ctx context.Context, catalogs catalogSet) error {
-	snapshot, err := catalogs.inPlaceOf(ctx, s.Snapshot)
-	if err != nil {
-		return err
-	}
+	snapshot := catalogs.inPlaceOf(s.Catalogs)
 	for _, l := range s.legs {
 		if err := s.repeat(ctx, l, snapshot); err != nil {
 			return err
@@ -94,10 +91,7 @@ func (s *selection) difference(l leg, request resolver.Request, want []resolver.
 }
 
 func (s *selection) checkCatalogs(ctx context.Context, catalogs catalogSet) error {
-	snapshot, err := catalogs.snapshot(ctx)
-	if err != nil {
-		return err
-	}
+	snapshot := catalogs.snapshot()
 	findings, err := check.Catalogs(ctx, snapshot, check.Options{})
 	if err != nil || findings.Errors() == 0 || len(catalogs) == 0 {
 		return err
@@ -118,7 +112,7 @@ func (s *selection) checkCatalogs(ctx context.Context, catalogs catalogSet) erro
 // checkSource checks the full catalogs, which is slow, at most once.
 func (s *selection) checkSource(ctx context.Context) (check.Findings, error) {
 	if s.sourceFindings == nil {
-		findings, err := check.Catalogs(ctx, s.Snapshot, check.Options{})
+		findings, err := check.Catalogs(ctx, s.Catalogs, check.Options{})
 		if err != nil {
 			return nil, err
 		}

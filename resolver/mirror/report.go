@@ -85,7 +85,7 @@ func (m *Mirror) add(s *selection, cuts []catalogCut) {
 	m.selections = append(m.selections, s)
 	for _, cut := range cuts {
 		c := Catalog{Catalog: cut.key, Version: s.Version, cut: cut, selection: s}
-		source, _ := s.Snapshot.Lookup(cut.key)
+		source, _ := s.Catalogs.Lookup(cut.key)
 		for _, p := range source.Catalog.Packages() {
 			c.BundlesInSource += len(p.Bundles)
 		}

@@ -98,7 +98,7 @@ func (t *tracer) trace(ctx context.Context, subject string, request resolver.Req
 
 // follow fills in r with the path to the heads.
 func (t *tracer) follow(ctx context.Context, request resolver.Request, r *route) error {
-	request.Policy, request.Snapshot = t.in.Policy, t.in.Sources[0].Snapshot
+	request.Policy, request.Snapshot = t.in.Policy, t.in.Sources[0].Catalogs
 	r.legs[0].arrival = request
 	if len(request.Subscriptions) == 0 { // OLM does not resolve such a namespace
 		return nil
@@ -138,12 +138,12 @@ func (t *tracer) follow(ctx context.Context, request resolver.Request, r *route)
 // plan fills in r with the plan for the cluster's upgrade.
 func (t *tracer) plan(ctx context.Context, request resolver.Request, r *route) error {
 	sources := t.in.Sources
-	cluster := upgrade.Cluster{
+	cluster := upgrade.Input{
 		From: sources[0].Version, To: sources[len(sources)-1].Version,
 		Namespaces: []resolver.Request{request}, Catalogs: map[string]*cache.Snapshot{},
 	}
 	for _, source := range sources {
-		cluster.Catalogs[source.Version] = source.Snapshot
+		cluster.Catalogs[source.Version] = source.Catalogs
 	}
 	plan, err := upgrade.PlanCluster(ctx, cluster, upgrade.Options{GlobalNamespaces: t.options.GlobalNamespaces, SearchLimit: t.options.SearchLimit})
 	switch {

@@ -164,10 +164,10 @@ func TestSelectForAnUpgrade(t *testing.T) {
 func TestSelectRefusesBadInput(t *testing.T) {
 	setVersions := func(versions ...string) func(*mirror.Input) {
 		return func(in *mirror.Input) {
-			snapshot := in.Sources[0].Snapshot
+			snapshot := in.Sources[0].Catalogs
 			in.Sources = nil
 			for _, version := range versions {
-				in.Sources = append(in.Sources, mirror.Source{Version: version, Snapshot: snapshot})
+				in.Sources = append(in.Sources, mirror.Source{Version: version, Catalogs: snapshot})
 			}
 		}
 	}
@@ -177,7 +177,7 @@ func TestSelectRefusesBadInput(t *testing.T) {
 		"there must be one":                       setVersions(),
 		"their versions must be [4.18 4.19 4.20]": setVersions("4.18", "4.20"),
 		"banana":              setVersions("4.18", "banana"),
-		"one has no snapshot": func(in *mirror.Input) { in.Sources[0].Snapshot = nil },
+		"one has no snapshot": func(in *mirror.Input) { in.Sources[0].Catalogs = nil },
 	} {
 		in := inputOf(t, oaks, "oak")
 		change(&in)

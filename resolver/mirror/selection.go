@@ -131,7 +131,7 @@ func (s *selection) findInstalled(request resolver.Request, csv string) (install
 			linking = append(linking, olmrules.SubscribedCatalog(sub))
 		}
 	}
-	for _, status := range s.Snapshot.Sources() {
+	for _, status := range s.Catalogs.Sources() {
 		if !visible.Sees(status.Key.Namespace) || linking != nil && !slices.Contains(linking, status.Key) {
 			continue
 		}
@@ -205,7 +205,7 @@ func (s *selection) keepsChannel(catalog entity.CatalogKey, channel *entity.Chan
 
 // channelOf returns a Subscription's channel, the default one if it names none, or nil.
 func (s *selection) channelOf(sub *v1alpha1.Subscription) *entity.Channel {
-	status, found := s.Snapshot.Lookup(olmrules.SubscribedCatalog(sub))
+	status, found := s.Catalogs.Lookup(olmrules.SubscribedCatalog(sub))
 	if !found {
 		return nil
 	}

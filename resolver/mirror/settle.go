@@ -62,10 +62,7 @@ func likelyCause(cuts []catalogCut, names []string) string {
 // addDependencies makes every kept bundle installable from the mirror, if it is from
 // the source. The steps bring their own dependencies, but an installed bundle may not.
 func (s *selection) addDependencies(ctx context.Context, cuts []catalogCut, catalogs catalogSet) (grew bool, _ error) {
-	mirrored, err := catalogs.inPlaceOf(ctx, s.Snapshot)
-	if err != nil {
-		return false, err
-	}
+	mirrored := catalogs.inPlaceOf(s.Catalogs)
 	for _, c := range cuts {
 		for _, p := range c.packages {
 			for _, channel := range p.channels {
@@ -97,10 +94,10 @@ func (s *selection) missingDependencies(ctx context.Context, catalog entity.Cata
 	}
 	pins := s.keptVersions()
 	delete(pins, e.Bundle.Package)
-	if changes, err := s.install(ctx, catalog, e, s.Snapshot, pins); err != nil || changes != nil {
+	if changes, err := s.install(ctx, catalog, e, s.Catalogs, pins); err != nil || changes != nil {
 		return changes, err
 	}
-	return s.install(ctx, catalog, e, s.Snapshot, nil)
+	return s.install(ctx, catalog, e, s.Catalogs, nil)
 }
 
 // install returns the changes that install an entry in an empty namespace, or nil if

@@ -20,8 +20,8 @@ import (
 	"github.com/opsolve/opsolve/resolver/internal/planner"
 )
 
-// A Cluster is an OpenShift cluster and the upgrade that it is to make.
-type Cluster struct {
+// Input is an OpenShift cluster and the upgrade that it is to make.
+type Input struct {
 	// From and To are OpenShift versions, such as "4.18". A patch version is ignored.
 	From, To string
 	// Namespaces holds a request for each namespace that has a Subscription or a
@@ -88,15 +88,15 @@ func (e *CatalogError) Unwrap() error { return e.Err }
 //
 // A blocked upgrade is a result, not an error. The error is a *[VersionError], a
 // *[CatalogError] or a *[resolver.RequestError], or it wraps ctx.Err().
-func PlanCluster(ctx context.Context, cluster Cluster, options Options) (*Plan, error) {
+func PlanCluster(ctx context.Context, in Input, options Options) (*Plan, error) {
 	if options.SearchLimit < 0 {
 		return nil, &resolver.RequestError{Object: "search limit", Reason: "it is negative"}
 	}
-	stops, assumptions, err := cluster.versions()
+	stops, assumptions, err := in.versions()
 	if err != nil {
 		return nil, err
 	}
-	requests, err := cluster.requests()
+	requests, err := in.requests()
 	if err != nil {
 		return nil, err
 	}
@@ -140,8 +140,8 @@ func PlanCluster(ctx context.Context, cluster Cluster, options Options) (*Plan, 
 }
 
 // versions checks the versions and their catalogs. The warnings say what it assumed.
-func (c Cluster) versions() (stops []planner.Version, assumptions []Warning, err error) {
-	minors, err := minorVersions(c.From, c.To)
+func (in Input) versions() (stops []planner.Version, assumptions []Warning, err error) {
+	minors, err := minorVersions(in.From, in.To)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -153,13 +153,13 @@ func (c Cluster) versions() (stops []planner.Version, assumptions []Warning, err
 			assumptions = append(assumptions, Warning{Kind: WarnKubeVersionAssumed, Version: name, Message: fmt.Sprintf(
 				"OpenShift %s is not in the table of Kubernetes versions: it is assumed to have Kubernetes %s", name, versions.MajorMinor(kubernetes))})
 		}
-		if c.Catalogs[name] == nil {
+		if in.Catalogs[name] == nil {
 			return nil, nil, &CatalogError{Version: name}
 		}
-		for _, source := range c.Catalogs[name].Sources() {
+		for _, source := range in.Catalogs[name].Sources() {
 			keys = append(keys, source.Key)
 		}
-		stops = append(stops, planner.Version{Name: name, OpenShift: minor, Kubernetes: kubernetes, Catalogs: c.Catalogs[name]})
+		stops = append(stops, planner.Version{Name: name, OpenShift: minor, Kubernetes: kubernetes, Catalogs: in.Catalogs[name]})
 	}
 	for _, stop := range stops {
 		for _, key := range keys {
@@ -172,8 +172,8 @@ func (c Cluster) versions() (stops []planner.Version, assumptions []Warning, err
 }
 
 // requests returns the namespaces that have an operator of their own, by name.
-func (c Cluster) requests() ([]resolver.Request, error) {
-	requests := slices.DeleteFunc(slices.Clone(c.Namespaces), func(r resolver.Request) bool {
+func (in Input) requests() ([]resolver.Request, error) {
+	requests := slices.DeleteFunc(slices.Clone(in.Namespaces), func(r resolver.Request) bool {
 		return len(r.Subscriptions) == 0 && !slices.ContainsFunc(r.CSVs, func(csv *v1alpha1.ClusterServiceVersion) bool {
 			return csv == nil || !olmrules.IsCopy(csv, r.Namespace)
 		})

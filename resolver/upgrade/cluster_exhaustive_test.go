@@ -22,7 +22,7 @@ import (
 // different letters cannot affect each other. The first version must be 4.16.
 type exhaustive struct {
 	t        *testing.T
-	cluster  upgrade.Cluster
+	cluster  upgrade.Input
 	versions []string
 	manual   bool
 	results  map[string]*resolver.Result

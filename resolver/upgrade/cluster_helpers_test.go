@@ -28,11 +28,11 @@ var (
 //	max=4.16          olm.maxOpenShiftVersion
 //	kube=1.30.0       minKubeVersion (4.16 has Kubernetes 1.29)
 //	manual            a line that makes the first Subscription Manual
-func clusterOf(t *testing.T, to, text string) upgrade.Cluster {
+func clusterOf(t *testing.T, to, text string) upgrade.Input {
 	t.Helper()
 	text = maxSetting.ReplaceAllString(text, `property='olm.maxOpenShiftVersion "$1"'`)
 	text = kubeSetting.ReplaceAllString(text, `property='olm.csv.metadata {"minKubeVersion":"$1"}'`)
-	cluster := upgrade.Cluster{From: "4.16", To: to, Catalogs: map[string]*cache.Snapshot{}}
+	cluster := upgrade.Input{From: "4.16", To: to, Catalogs: map[string]*cache.Snapshot{}}
 	versions, err := upgrade.Versions(cluster.From, to)
 	require.NoError(t, err)
 	for _, version := range versions {
@@ -61,7 +61,7 @@ func clusterOf(t *testing.T, to, text string) upgrade.Cluster {
 	return cluster
 }
 
-func planOf(t *testing.T, cluster upgrade.Cluster) *upgrade.Plan {
+func planOf(t *testing.T, cluster upgrade.Input) *upgrade.Plan {
 	t.Helper()
 	plan, err := upgrade.PlanCluster(t.Context(), cluster, upgrade.Options{})
 	require.NoError(t, err)

@@ -76,14 +76,14 @@ func TestPlanClusterRefusesBadInput(t *testing.T) {
 	unreadable, err := broken.Cache.Snapshot(t.Context())
 	require.NoError(t, err)
 
-	tests := map[string]func(*upgrade.Cluster){
-		"version 4.17 has no catalogs":        func(c *upgrade.Cluster) { delete(c.Catalogs, "4.17") },
-		"version 4.17 lacks catalog olm/main": func(c *upgrade.Cluster) { c.Catalogs["4.17"] = new(cache.Snapshot) },
-		"no such file":                        func(c *upgrade.Cluster) { c.Catalogs["4.18"] = unreadable },
-		"below the start":                     func(c *upgrade.Cluster) { c.To = "4.15" },
-		"given twice":                         func(c *upgrade.Cluster) { c.Namespaces = append(c.Namespaces, c.Namespaces[0]) },
-		"nil object":                          func(c *upgrade.Cluster) { c.Namespaces[0].CSVs[0] = nil },
-		"has no spec":                         func(c *upgrade.Cluster) { c.Namespaces[0].Subscriptions[0].Spec = nil },
+	tests := map[string]func(*upgrade.Input){
+		"version 4.17 has no catalogs":        func(c *upgrade.Input) { delete(c.Catalogs, "4.17") },
+		"version 4.17 lacks catalog olm/main": func(c *upgrade.Input) { c.Catalogs["4.17"] = new(cache.Snapshot) },
+		"no such file":                        func(c *upgrade.Input) { c.Catalogs["4.18"] = unreadable },
+		"below the start":                     func(c *upgrade.Input) { c.To = "4.15" },
+		"given twice":                         func(c *upgrade.Input) { c.Namespaces = append(c.Namespaces, c.Namespaces[0]) },
+		"nil object":                          func(c *upgrade.Input) { c.Namespaces[0].CSVs[0] = nil },
+		"has no spec":                         func(c *upgrade.Input) { c.Namespaces[0].Subscriptions[0].Spec = nil },
 	}
 	for want, spoil := range tests {
 		t.Run(want, func(t *testing.T) {

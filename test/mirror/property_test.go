@@ -30,7 +30,7 @@ func load(tb testing.TB, version, from string) mirror.Source {
 	catalogs, err := location.NewLoader(options).Load(tb.Context(), location.Input{Locations: locations})
 	require.NoError(tb, err)
 	require.NoError(tb, catalogs.Snapshot.Sources()[0].Err)
-	return mirror.Source{Version: version, Snapshot: catalogs.Snapshot, Locations: locations}
+	return mirror.Source{Version: version, Catalogs: catalogs.Snapshot, Locations: locations}
 }
 
 // writeAndValidate writes a mirror, has opm's library validate each catalog, and loads each from its OCI layout.
@@ -100,7 +100,7 @@ func TestMirrorIsValidAndGivesTheSamePath(t *testing.T) {
 				return
 			}
 			written++
-			source, mirrored := in.Sources[0].Snapshot, writeAndValidate(t, m)[""]
+			source, mirrored := in.Sources[0].Catalogs, writeAndValidate(t, m)[""]
 			for _, request := range in.Namespaces {
 				assert.Equal(t, stepsOn(t, source, request), stepsOn(t, mirrored, request), request.Namespace)
 			}
@@ -120,7 +120,7 @@ func TestMirrorIsValidAndAllowsTheUpgrade(t *testing.T) {
 			w := newWorld(seed)
 			w.strands = false
 			in := mirror.Input{Namespaces: []resolver.Request{w.namespace(t, "team")}}
-			cluster := upgrade.Cluster{From: "4.18", To: "4.20", Namespaces: in.Namespaces, Catalogs: map[string]*cache.Snapshot{}}
+			cluster := upgrade.Input{From: "4.18", To: "4.20", Namespaces: in.Namespaces, Catalogs: map[string]*cache.Snapshot{}}
 			for _, version := range []string{"4.18", "4.19", "4.20"} {
 				in.Sources = append(in.Sources, load(t, version, w.catalog(t)))
 				cluster.Catalogs[version] = in.Sources[len(in.Sources)-1].Snapshot
@@ -162,7 +162,7 @@ func TestPublishedCatalogs(t *testing.T) {
 	for _, name := range []string{"okd", "certified"} {
 		t.Run(name, func(t *testing.T) {
 			in := mirror.Input{Sources: []mirror.Source{load(t, "", filepath.Join(data, "files", name))}}
-			for _, pkg := range in.Sources[0].Snapshot.Sources()[0].Catalog.Packages() {
+			for _, pkg := range in.Sources[0].Catalogs.Sources()[0].Catalog.Packages() {
 				alone := in
 				alone.Packages = []mirror.Package{{Name: pkg.Name}}
 				m, err := mirror.Select(t.Context(), alone, mirror.Options{})

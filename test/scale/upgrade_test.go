@@ -21,7 +21,7 @@ import (
 // An upgradeJob is a cluster to plan, whose one catalog is in a file for each version.
 type upgradeJob struct {
 	b         *testing.B
-	cluster   upgrade.Cluster
+	cluster   upgrade.Input
 	locations location.Map
 }
 
@@ -30,7 +30,7 @@ func newUpgradeJob(b *testing.B, from, to string, objects []byte, catalog, path 
 	require.NoError(b, err)
 	return &upgradeJob{
 		b:         b,
-		cluster:   upgrade.Cluster{From: from, To: to, Namespaces: parsed.Requests(), Catalogs: map[string]*cache.Snapshot{}},
+		cluster:   upgrade.Input{From: from, To: to, Namespaces: parsed.Requests(), Catalogs: map[string]*cache.Snapshot{}},
 		locations: location.Map{entity.CatalogKey{Namespace: cases.GlobalNamespace, Name: catalog}: location.Location(path)},
 	}
 }

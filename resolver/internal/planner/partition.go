@@ -5,7 +5,7 @@ import (
 
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/resolver"
-	"github.com/opsolve/opsolve/solver"
+	"github.com/opsolve/opsolve/resolver/internal/disjoint"
 )
 
 // partition splits the namespace into groups that cannot affect each other's
@@ -73,7 +73,7 @@ type ties struct {
 	*namespace
 	catalogs   []*entity.Catalog
 	ids        map[topic]int
-	components solver.Components
+	components disjoint.Sets
 	followed   map[string]bool
 	opaque     bool // some requirement has a CEL rule, which may tie anything
 }

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/opsolve/opsolve/constraints"
+	"github.com/opsolve/opsolve/resolver/internal/disjoint"
 	"github.com/opsolve/opsolve/resolver/internal/state"
-	"github.com/opsolve/opsolve/solver"
 )
 
 // A graph says which objects of a namespace can affect which, whatever is edited.
@@ -62,7 +62,7 @@ func newGraph(ns state.Namespace) *graph {
 
 // partitions returns the connected components of the graph.
 func (g *graph) partitions() []*partition {
-	var connected solver.Components
+	var connected disjoint.Sets
 	for _, c := range g.clusters {
 		for _, required := range c.requires {
 			connected.Join(c.index, required.index)

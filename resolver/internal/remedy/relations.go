@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/opsolve/opsolve/entity"
+	"github.com/opsolve/opsolve/resolver/internal/disjoint"
 	"github.com/opsolve/opsolve/resolver/internal/state"
-	"github.com/opsolve/opsolve/solver"
 )
 
 // A name is that of a package, a CSV or an API. One field is set.
@@ -24,7 +24,7 @@ type relations struct {
 	nodes    map[name]int
 	followed map[name]bool
 
-	competing    solver.Components
+	competing    disjoint.Sets
 	requirements []requirementEdge
 	unbounded    bool // some requirement names no package and no API
 }

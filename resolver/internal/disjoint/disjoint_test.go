@@ -1,4 +1,4 @@
-package solver
+package disjoint
 
 import (
 	"testing"
@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestComponents(t *testing.T) {
+func TestSets(t *testing.T) {
 	for name, test := range map[string]struct {
 		edges [][2]int
 		want  []int // Find of each node
@@ -17,7 +17,7 @@ func TestComponents(t *testing.T) {
 		"joined afterward": {[][2]int{{3, 1}, {4, 2}, {4, 3}}, []int{0, 1, 1, 1, 1, 5}},
 		"a chain":          {[][2]int{{4, 3}, {3, 2}, {2, 1}, {1, 0}}, []int{0, 0, 0, 0, 0}},
 	} {
-		var c Components
+		var c Sets
 		for _, edge := range test.edges {
 			c.Join(edge[0], edge[1])
 		}
