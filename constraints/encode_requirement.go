@@ -80,7 +80,29 @@ func (p *Problem) candidates(ctx context.Context, r *entity.Requirement, require
 	if err != nil {
 		return nil, err
 	}
-	var others []solver.Var
+	entries, narrowed, err := p.narrowedEntries(ctx, r)
+	if err == nil && !narrowed {
+		entries, err = p.catalogCandidates(ctx, r, requirer)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if options == nil {
+		options = entries
+	} else {
+		options = append(options, entries...)
+	}
+
+	if p.candidateLists == nil {
+		p.candidateLists = map[candidatesKey][]solver.Var{}
+	}
+	p.candidateLists[key] = options
+	return options, nil
+}
+
+// catalogCandidates returns the offered entries that satisfy r, and a stand-in for each unreadable catalog.
+func (p *Problem) catalogCandidates(ctx context.Context, r *entity.Requirement, requirer *Item) ([]solver.Var, error) {
+	var preferred, others []solver.Var
 	for index, catalog := range p.catalogsFor(requirer) {
 		if catalog.Content == nil {
 			others = append(others, p.addItem(&Item{Catalog: catalog.Key, catalog: index}).id)
@@ -96,23 +118,13 @@ func (p *Problem) candidates(ctx context.Context, r *entity.Requirement, require
 			switch {
 			case !e.Offered:
 			case slices.Contains(p.ns.Policy.Prefer, e.Bundle.Package):
-				options = append(options, p.entryVar(e, index))
+				preferred = append(preferred, p.entryVar(e, index))
 			default:
 				others = append(others, p.entryVar(e, index))
 			}
 		}
 	}
-	if options == nil {
-		options = others
-	} else {
-		options = append(options, others...)
-	}
-
-	if p.candidateLists == nil {
-		p.candidateLists = map[candidatesKey][]solver.Var{}
-	}
-	p.candidateLists[key] = options
-	return options, nil
+	return slices.Insert(others, 0, preferred...), nil
 }
 
 // catalogsFor yields the visible catalogs with their indexes, the item's own first.

@@ -25,6 +25,8 @@ type Problem struct {
 	apiRules          map[uint32]solver.Rule // see findAPIRule
 	candidateLists    map[candidatesKey][]solver.Var
 	hasIsolatedMember map[solver.Rule]bool // see joinGroup
+
+	narrowing narrowing
 }
 
 // Build encodes the demands of a namespace: its Subscriptions, and the CSVs that
@@ -37,6 +39,7 @@ func Build(ns Namespace) *Problem {
 		csvItems:             make(map[*CSV]*Item, len(ns.CSVs)),
 		csvs:                 make([]*Item, len(ns.CSVs)),
 		demands:              make([]demand, 0, len(ns.Subscriptions)),
+		narrowing:            narrowing{minReleases: minNarrowedReleases},
 	}
 	p.reserveVars(len(ns.CSVs) + len(ns.Subscriptions))
 	p.reserveRules(len(ns.CSVs) + len(ns.Subscriptions))
@@ -72,6 +75,11 @@ func (p *Problem) encodeUnder(ctx context.Context) {
 
 // Solve returns the preferred solution, [solver.ErrUnsatisfiable], or ctx's error.
 func (p *Problem) Solve(ctx context.Context) (*Solution, error) {
+	p.startNarrowing()
+	return p.solve(ctx)
+}
+
+func (p *Problem) solve(ctx context.Context) (*Solution, error) {
 	p.encodeUnder(ctx)
 	solved, err := p.sat.Solve(ctx)
 	if err != nil {
@@ -84,6 +92,10 @@ func (p *Problem) Solve(ctx context.Context) (*Solution, error) {
 // or unlinked CSV is in two of them, and the namespace resolves without those
 // that are in one.
 func (p *Problem) Conflicts(ctx context.Context) ([][]Fact, error) {
+	p, _, err := p.forExplaining(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
 	p.encodeUnder(ctx)
 	conflicts, err := p.sat.Conflicts(ctx)
 	if err != nil {

@@ -58,12 +58,15 @@ func (s *Solution) provider(n need) *Item {
 // The first fact is the Subscription's, with just those options.
 // There are no facts if it got its first choice.
 func (s *Solution) PassedOver(ctx context.Context, subscription int) ([]Fact, error) {
-	p := s.problem
-	d := p.subscriptionDemands()[subscription]
-	taken := slices.IndexFunc(d.options, s.has)
+	taken := slices.IndexFunc(s.problem.subscriptionDemands()[subscription].options, s.has)
 	if taken == 0 {
 		return nil, nil
 	}
+	p, s, err := s.problem.forExplaining(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	d := p.subscriptionDemands()[subscription]
 	p.encodeUnder(ctx)
 	conflict, ok, err := s.solved.PassedOver(ctx, d.rule)
 	if err != nil || !ok {
