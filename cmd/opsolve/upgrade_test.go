@@ -1,9 +1,13 @@
 package main
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/opsolve/opsolve/internal/oci/ocitest"
 )
 
 const (
@@ -51,6 +55,30 @@ func TestUpgrade(t *testing.T) {
 			assert.Equal(t, test.stdout == "", got.stdout == "", got.stdout)
 			assert.Equal(t, test.stderr == "", got.stderr == "", got.stderr)
 		})
+	}
+}
+
+func TestUpgradeGivesOnePlanFromEveryKindOfInput(t *testing.T) {
+	ocitest.IsolateUser(t)
+	registry := ocitest.NewRegistry(t)
+	for _, version := range []string{"4.18", "4.19", "4.20"} {
+		registry.Push(t, "index:v"+version, ocitest.Catalog(t, ocitest.Layer(t, "configs/all.yaml: "+readText(t, openShift+"catalog-"+version+".yaml"))))
+	}
+	source := catalogSourceJSON(jsonf(`{"sourceType": "grpc", "image": %s}`, registry.Host+"/index:v4.18"))
+	version, operators, _ := strings.Cut(readText(t, openShift+"cluster.yaml"), "---\n")
+	gather := tempFile(t, string(ocitest.Layer(t, // a layer is a .tar.gz
+		"must-gather/timestamp: 2030-01-01 00:00:00 +0000 UTC",
+		"must-gather/cluster-scoped-resources/config.openshift.io/clusterversions/version.yaml: "+version,
+		"must-gather/namespaces/net/operators.coreos.com/subscriptions.yaml: "+operators)))
+
+	want := opsolve(t, openShiftCluster+"--to 4.20 -o json"+openShiftCatalog, "")
+	require.Equal(t, exitOK, want.status, want.stderr)
+	for _, line := range []string{
+		openShiftCluster + "-f - --pull-catalogs",
+		openShiftCluster + "--catalog olm/main=docker://" + registry.Host + "/index:v{version}",
+		"upgrade -f " + gather + openShiftCatalog,
+	} {
+		assert.Equal(t, want, opsolve(t, line+" --to 4.20 -o json", source), line)
 	}
 }
 

@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"testing"
@@ -20,25 +18,8 @@ const (
 var plane *controlplane.Plane
 
 func TestMain(m *testing.M) {
-	if err := runTests(m); err != nil {
+	if err := controlplane.Run(m, &plane, example+"/rbac.yaml"); err != nil {
 		fmt.Fprintln(os.Stderr, "control plane:", err)
 		os.Exit(1)
 	}
-}
-
-func runTests(m *testing.M) (err error) {
-	plane, err = controlplane.Start(controlplane.Options{})
-	if errors.Is(err, controlplane.ErrNoBinaries) {
-		m.Run()
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, plane.Stop()) }()
-	if err := plane.Shell(context.Background(), "kubectl apply -f "+example+"/rbac.yaml"); err != nil {
-		return err
-	}
-	m.Run()
-	return nil
 }

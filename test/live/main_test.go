@@ -1,7 +1,6 @@
 package live
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -43,20 +42,7 @@ func runTests(m *testing.M) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(home)) }()
-	plane, err = controlplane.Start(controlplane.Options{})
-	if errors.Is(err, controlplane.ErrNoBinaries) {
-		m.Run()
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, plane.Stop()) }()
-	if err := plane.Shell(context.Background(), "kubectl apply -f ../../examples/rbac/reader.yaml -f testdata/bindings.yaml"); err != nil {
-		return err
-	}
-	m.Run()
-	return nil
+	return controlplane.Run(m, &plane, "../../examples/rbac/reader.yaml", "testdata/bindings.yaml")
 }
 
 // user returns the credentials of a member of the given groups.
