@@ -24,11 +24,13 @@ type TextScanner struct {
 	partHasContent bool
 	startsWithMark bool
 	firstSeparator int // its line, or 0
+	stray          strayFinder
 
 	found Problem // the first
 }
 
 func (s *TextScanner) Write(p []byte) (int, error) {
+	s.stray.scan(p)
 	for rest := p; len(rest) > 0 && s.found.Text == ""; {
 		line, after, ended := bytes.Cut(rest, []byte{'\n'})
 		s.line = append(s.line, line[:min(len(line), maxLineStart-len(s.line))]...)
@@ -51,6 +53,9 @@ func (s *TextScanner) Finish(jsonValues int) (Problem, bool) {
 	}
 	if s.startsWithMark && jsonValues > 1 { // opm then takes the file for one YAML document
 		s.refuse(1, "is JSON that starts with a byte order mark", "save it as UTF-8 without one")
+	}
+	if s.stray.line != 0 && jsonValues > 1 {
+		s.refuse(s.stray.line, "has something other than a blob between its blobs", "remove it")
 	}
 	return s.found, s.found.Text != ""
 }

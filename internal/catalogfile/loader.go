@@ -34,6 +34,7 @@ type Loader struct {
 
 	ignores ignoreRules
 	files   map[string]loadedFile // by path
+	skipped []document.File       // those under .git and the like, if an audit is to report them
 }
 
 // A loadedFile holds a file's error too, since an .indexignore that comes later
@@ -63,6 +64,9 @@ func (l *Loader) addFile(ctx context.Context, f document.File) {
 	var loaded loadedFile
 	switch {
 	case isInSkippedFolder(f.Path):
+		if l.options.Inspect != nil {
+			l.skipped = append(l.skipped, document.File{Name: f.Name, Path: f.Path})
+		}
 		return
 	case isIgnoreFile(f.Path):
 		loaded = loadedFile{content: &content{}, err: l.ignores.add(ctx, f)}
@@ -110,7 +114,8 @@ func (l *Loader) content() (*content, error) {
 		}
 		parts = append(parts, file.content)
 	}
-	return wholeCatalog(l.location, parts)
+	_, problem := withoutSkipped(slices.DeleteFunc(slices.Clone(l.skipped), func(f document.File) bool { return l.ignores.excludes(f.Path) }))
+	return wholeCatalog(l.location, append(parts, &content{audited: problem}))
 }
 
 // wholeCatalog joins the contents of all the files of a catalog.

@@ -47,7 +47,7 @@ func TestLinks(t *testing.T) {
 			[]string{"a.yaml", "sub/b.yaml"},
 		},
 		"loop":     {fstest.MapFS{"a.yaml": {}, "self": link(".")}, []string{"a.yaml", "self/a.yaml"}},
-		"dangling": {fstest.MapFS{"a.yaml": link("gone"), "notes": link("gone")}, []string{"a.yaml"}},
+		"dangling": {fstest.MapFS{"a.yaml": link("gone"), "notes": link("gone")}, []string{"a.yaml", "notes"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()

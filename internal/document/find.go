@@ -2,6 +2,7 @@ package document
 
 import (
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -82,7 +83,7 @@ func (f *finder) follow(name string, entry fs.DirEntry) fs.FileMode {
 	}
 	target, err := fs.Stat(f.fsys, name)
 	switch {
-	case err != nil && f.file(name).HasDataExtension():
+	case errors.Is(err, fs.ErrNotExist), err != nil && f.file(name).HasDataExtension():
 		return 0 // a regular file, so that reading it reports the broken link
 	case err != nil, target.IsDir() && slices.ContainsFunc(f.linked, func(seen fs.FileInfo) bool { return os.SameFile(seen, target) }):
 		return fs.ModeSymlink

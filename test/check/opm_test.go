@@ -103,13 +103,13 @@ func damagedFiles(t *testing.T, r *rand.Rand) map[string]string {
 		require.NoError(t, err)
 		parts = append(parts, separator+string(bytes.TrimSpace(bytes.ReplaceAll(text, []byte("unquoted-"), nil)))+"\n")
 	}
-	oddTexts := []string{"# a comment\n", "---\n", "---\n\n", "--- # a comment\n", "\n", "\ufeff", "Some prose.\n", "---\nkind: Role\n", `{"kind": "Role"}` + "\n"}
+	oddTexts := []string{"# a comment\n", "---\n", "---\n\n", "--- # a comment\n", "\n", "\ufeff", "Some prose.\n", "---\nkind: Role\n", `{"kind": "Role"}` + "\n", "[]\n", "null\n", " \ufeff"}
 	files := map[string]string{}
 	switch damage {
 	case 0, 1:
 		parts = slices.Insert(parts, r.IntN(len(parts)+1), pick(r, oddTexts))
 	case 2:
-		files[pick(r, []string{"README", "more.yaml", "sub/more.json", ".hidden"})] = pick(r, append(oddTexts, "", "[]", "null"))
+		files[pick(r, []string{"README", "more.yaml", "sub/more.json", ".hidden"})] = pick(r, append(oddTexts, ""))
 		if r.IntN(4) == 0 {
 			files[".git/HEAD"] = "ref: refs/heads/main\n"
 		}
@@ -155,6 +155,9 @@ func TestCheckReportsWhatOPMRefusesAndNoMore(t *testing.T) {
 			elsewhere := t.TempDir()
 			require.NoError(t, os.WriteFile(filepath.Join(elsewhere, "more.json"), []byte(`{"schema": "example.notes"}`), 0o600))
 			require.NoError(t, os.Symlink(elsewhere, filepath.Join(folder, "link")))
+		}
+		if seed%100 == 1 {
+			require.NoError(t, os.Symlink("nowhere", filepath.Join(folder, "broken")))
 		}
 		catalogs, err := location.NewLoader(location.Options{SkipObjects: true}).Load(t.Context(), location.Input{
 			Locations: location.Map{{Namespace: "olm", Name: "main"}: location.Location(folder)},
