@@ -3,6 +3,7 @@ package manifest
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path"
 	"strings"
 	"time"
@@ -59,9 +60,9 @@ func (g *gathers) judge(ctx context.Context, found foundFile) (*content, error) 
 	case at.kind() == "":
 		return &content{}, nil
 	case found.err != nil:
-		c := &content{unread: []Unread{{Kind: at.kind(), Namespace: at.namespace, Reason: found.err.Error()}}}
-		c.warnf("%v; the file is skipped", found.err)
-		return c, nil //nolint:nilerr // it became a warning
+		return at.unreadable(found.err), nil
+	case found.content.documents == 0 && len(found.content.warnings) == 0: // with no objects, oc still writes a List
+		return at.unreadable(fmt.Errorf("%s is empty, so collecting or copying it failed", found.content.source.Name)), nil
 	}
 	found.content.source.origin = fromGather
 	return found.content, nil
@@ -72,6 +73,14 @@ type location struct {
 	root      string
 	namespace string // empty for a cluster-scoped resource
 	resource  schema.GroupResource
+}
+
+// unreadable returns the content of a broken file: a warning, and the record that
+// objects of its kind are missing.
+func (at location) unreadable(cause error) *content {
+	c := &content{unread: []Unread{{Kind: at.kind(), Namespace: at.namespace, Reason: cause.Error()}}}
+	c.warnf("%v; the file is skipped", cause)
+	return c
 }
 
 // locate matches a path against the layout of a must-gather:

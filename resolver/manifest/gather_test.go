@@ -43,7 +43,7 @@ func gather() files {
 		demo + "apps/replicasets.yaml":                       broken,
 		demo + "batch/jobs.yaml":                             broken,
 		demo + "core/secrets.yaml":                           broken,
-		demo + "core/services.yaml":                          "",
+		demo + "core/services.yaml":                          "apiVersion: v1\nitems: []\nkind: ServiceList\n",
 		demo + "core/pods.yaml":                              "apiVersion: v1\nitems:\n" + item(live("v1", "Pod", "p", 9, "status: {phase: Pending}")) + "kind: PodList\n",
 		demo + "pods/p/p.yaml":                               live("v1", "Pod", "p", 10, "status: {phase: Running}"),
 		demo + "pods/p/c/c/logs/current.log":                 broken,
@@ -130,6 +130,38 @@ func TestMustGather(t *testing.T) {
 			assert.False(t, o.Collected("InstallPlan", "demo"))
 			assert.True(t, o.Collected("InstallPlan", "other"))
 		})
+	}
+}
+
+func TestAnEmptyFileInAMustGatherIsNotCollected(t *testing.T) {
+	const file = demo + "operators.coreos.com/subscriptions.yaml"
+	tests := []struct {
+		name, text string
+		collected  bool
+	}{
+		{"no bytes", "", false},
+		{"only a separator", "---\n", false},
+		{"a List with no items", "---\napiVersion: v1\nitems: []\nkind: List\n", true},
+		{"a List whose items are null", "apiVersion: " + olmVersion + "\nitems: null\nkind: SubscriptionList\n", true},
+	}
+	for _, test := range tests {
+		input := files{file: test.text, demo + "operators.coreos.com/subscriptions/kv.yaml": live(olmVersion, "Subscription", "kv", 1, "spec: {name: kv, source: main}")}
+		for form, read := range map[string]func(*testing.T) (*manifest.Objects, error){
+			"folder": input.read,
+			"zip":    func(t *testing.T) (*manifest.Objects, error) { return readPacked(t, input.asZip(t)) },
+		} {
+			t.Run(test.name+"/"+form, func(t *testing.T) {
+				o, err := read(t)
+				require.NoError(t, err)
+				assert.Equal(t, test.collected, o.Collected("Subscription", "demo"))
+				if test.collected {
+					assert.Empty(t, o.Warnings)
+					return
+				}
+				require.Len(t, o.Warnings, 1)
+				assert.Contains(t, o.Warnings[0], "subscriptions.yaml is empty")
+			})
+		}
 	}
 }
 
