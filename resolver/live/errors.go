@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	// ErrNoKubeconfig is the error of [Open] when nothing selects a cluster.
+	// ErrNoKubeconfig is wrapped by the error of [Open] when nothing selects a cluster.
 	ErrNoKubeconfig = errors.New("no kubeconfig selects a cluster")
 	// ErrNoOLM is wrapped by the error of [Cluster.Read] when the cluster does not serve OLM's kinds.
 	ErrNoOLM = errors.New("OLM v0 is not installed")

@@ -48,6 +48,8 @@ func Open(kubeconfig Kubeconfig) (*Cluster, error) {
 	overrides := &clientcmd.ConfigOverrides{CurrentContext: kubeconfig.Context}
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
 	switch {
+	case clientcmd.IsEmptyConfig(err) && kubeconfig.Path != "":
+		return nil, fmt.Errorf("%w (%s is empty, or has no current context with a cluster)", ErrNoKubeconfig, kubeconfig.Path)
 	case clientcmd.IsEmptyConfig(err):
 		return nil, ErrNoKubeconfig
 	case err != nil:
