@@ -1,6 +1,7 @@
 package oci
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -29,6 +30,7 @@ type credentials struct {
 	// failedHelper is a credential helper that could not be run. A public image
 	// needs no credentials, so this is reported only if access is denied.
 	failedHelper string
+	givenFile    string // the only file that was searched, if the user named one
 }
 
 func (c credentials) authenticator() authn.Authenticator {
@@ -41,10 +43,14 @@ func (c credentials) authenticator() authn.Authenticator {
 // advice tells a user whom the registry has refused what to look at.
 func (c credentials) advice(host string) string {
 	switch {
+	case strings.HasSuffix(c.config.Password, "\n"):
+		return "the password from " + c.origin + ` ends with a line break: encode it with "echo -n", not "echo"`
 	case c.origin != "":
 		return "check the credentials from " + c.origin
 	case c.failedHelper != "":
 		return fmt.Sprintf("no credentials were sent, because the helper %.100q failed", c.failedHelper)
+	case c.givenFile != "":
+		return fmt.Sprintf(`no credentials were found for %s under "auths" in %s`, host, c.givenFile)
 	}
 	return "no credentials were found for " + host + ", so log in with podman or docker"
 }
@@ -53,6 +59,7 @@ func (c credentials) advice(host string) string {
 // that is empty, in the files of podman and docker. go-containerregistry's own
 // keychain reads only one of those files, and does not match namespaces.
 func findCredentials(ctx context.Context, repo name.Repository, authFile string) (found credentials, err error) {
+	found.givenFile = authFile
 	paths := []string{authFile}
 	if authFile == "" {
 		paths = defaultAuthFiles()
@@ -126,6 +133,7 @@ type authFile struct {
 	Auths       map[string]json.RawMessage `json:"auths"` // decoded late, so that a bad entry affects only its own registry
 	CredHelpers map[string]string          `json:"credHelpers"`
 	CredsStore  string                     `json:"credsStore"`
+	Kind        string                     `json:"kind"` // set if the file is a Kubernetes object instead
 }
 
 func readAuthFile(path string) (file authFile, err error) {
@@ -139,8 +147,17 @@ func readAuthFile(path string) (file authFile, err error) {
 	default:
 		err = json.Unmarshal(data, &file)
 	}
-	if err != nil { // whose text may quote part of a secret
-		return file, fmt.Errorf(`credentials file %s is not JSON of the form {"auths": {...}}`, path)
+
+	// The text of err may quote part of a secret, so only its position is shown.
+	const wrongForm = `credentials file %s is not JSON of the form {"auths": {...}}`
+	switch syntax, isSyntax := errors.AsType[*json.SyntaxError](err); {
+	case isSyntax:
+		line := 1 + bytes.Count(data[:max(syntax.Offset-1, 0)], []byte("\n"))
+		return file, fmt.Errorf(wrongForm+": the syntax breaks at line %d", path, line)
+	case err != nil:
+		return file, fmt.Errorf(wrongForm, path)
+	case file.Kind == "Secret":
+		return file, fmt.Errorf(`credentials file %s is a whole Secret: give its decoded .dockerconfigjson, which "oc extract" writes`, path)
 	}
 	return file, nil
 }

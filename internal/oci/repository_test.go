@@ -81,7 +81,11 @@ func TestCredentials(t *testing.T) {
 		{"a store", files{docker: `{"auths":{"HOST":{}},"credsStore":"test"}`, "docker-credential-test": helper}, "", ""},
 		{"a given file", files{"given": right, podman: wrong}, "given", ""},
 
-		{"a given file is the only one", files{"given": "{}", podman: right}, "given", "no credentials were found for HOST"},
+		{"a given file is the only one", files{"given": "{}", podman: right}, "given", `no credentials were found for HOST under "auths" in given`},
+		{"a given file that is empty", files{"given": ""}, "given", `under "auths" in given`},
+		{"a whole Secret", files{"given": `{"kind":"Secret","data":{".dockerconfigjson":"e30="}}`}, "given", "given is a whole Secret"},
+		{"a trailing comma", files{"given": "{\n\"auths\":{\"HOST\":WRONG},\n}\n"}, "given", "the syntax breaks at line 3"},
+		{"a password from echo", files{"given": `{"auths":{"HOST":{"auth":"` + encode("me:hunter2\n") + `"}}}`}, "given", "the password from given ends with a line break"},
 		{"a given file must exist", nil, "given", "given: no such file"},
 		{"another team's key", files{podman: `{"auths":{"HOST/other":RIGHT}}`}, "", "no credentials were found for HOST"},
 		{"a wrong password", files{docker: wrong}, "", "access is denied (401 Unauthorized), or the repository does not exist: check the credentials from HOME/" + docker},
@@ -132,11 +136,27 @@ func TestPrivateAuthority(t *testing.T) {
 	}
 
 	require.ErrorContains(t, readWith(""), "signed by an unknown authority")
-	writeFile(t, home+"/ca.pem", "not a certificate")
-	require.ErrorContains(t, readWith(home+"/ca.pem"), "ca.pem has no PEM certificate")
-	writeFile(t, home+"/ca.pem", certificate)
-	require.NoError(t, readWith(home+"/ca.pem"))
-	writeFile(t, home+"/.config/containers/certs.d/"+host+"/ca.crt", certificate)
+	second := fmt.Sprintf("ca.pem: the certificate at line %d is not valid PEM", strings.Count(certificate, "\n")+1)
+	for _, test := range []struct{ name, text, err string }{
+		{"one certificate", certificate, ""},
+		{"two, as Windows saves them", "\ufeff" + strings.ReplaceAll(certificate+"subject=other\n"+certificate, "\n", "\r\n"), ""},
+		{"one that is commented out", "# " + strings.ReplaceAll(certificate, "\n", "\n# ") + "\n" + certificate, ""},
+		{"no certificate", "not a certificate", "ca.pem has no PEM certificate"},
+		{"the second is cut off", certificate + certificate[:200], second},
+		{"the second has a byte order mark", certificate + "\ufeff" + certificate, second},
+		{"the second is indented, as in YAML", certificate + "  " + strings.ReplaceAll(certificate, "\n", "\n  "), second},
+		{"joined with no line break", strings.TrimSpace(certificate) + certificate, "is not valid PEM"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			writeFile(t, home+"/ca.pem", test.text)
+			if err := readWith(home + "/ca.pem"); test.err == "" {
+				require.NoError(t, err)
+			} else {
+				require.ErrorContains(t, err, test.err)
+			}
+		})
+	}
+	writeFile(t, home+"/.config/containers/certs.d/"+host+"/ca.crt", certificate+certificate[:200])
 	require.NoError(t, readWith(""))
 }
 

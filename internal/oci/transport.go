@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -81,15 +82,36 @@ func trustedRoots(host, caFile string) (*x509.CertPool, error) {
 		roots = x509.NewCertPool()
 	}
 	for _, file := range files {
-		pem, err := readText(file)
+		text, err := readText(file)
 		if err != nil {
 			return nil, fmt.Errorf("CA file: %w", err)
 		}
-		if !roots.AppendCertsFromPEM(pem) {
+		// The other files are podman's and docker's, which skip a damaged certificate.
+		if line := damagedCertificate(string(text)); line > 0 && file == caFile {
+			return nil, fmt.Errorf("CA file %s: the certificate at line %d is not valid PEM: it is cut off or indented, or its BEGIN or END line holds other characters", file, line)
+		}
+		if !roots.AppendCertsFromPEM(text) {
 			return nil, fmt.Errorf("CA file %s has no PEM certificate", file)
 		}
 	}
 	return roots, nil
+}
+
+// damagedCertificate returns the line of the first certificate that is not valid
+// PEM, or 0. [x509.CertPool.AppendCertsFromPEM] skips such a certificate silently.
+func damagedCertificate(text string) int {
+	const begin = "-----BEGIN CERTIFICATE-----"
+	parts := strings.Split(text, begin)
+	line := 1
+	for i, body := range parts[1:] {
+		before := parts[i]
+		line += strings.Count(before, "\n")
+		prefix := before[strings.LastIndexByte(before, '\n')+1:] // on the line of BEGIN
+		if block, _ := pem.Decode([]byte(prefix + begin + body)); block == nil && !strings.HasPrefix(prefix, "#") {
+			return line
+		}
+	}
+	return 0
 }
 
 // A guard sees every request, also those for tokens and after redirects. It
