@@ -37,6 +37,8 @@ func (f *checkFlags) input(ctx context.Context, j *job) (input check.Input, err 
 	for _, source := range previous.Snapshot.Sources() {
 		if source.Err != nil {
 			j.complain("--previous: " + source.Err.Error())
+		} else if len(source.Catalog.Packages()) == 0 { // as a failed "git show" leaves it
+			j.complain("warning: --previous: " + f.previousLocations[source.Key].String() + " has no packages, so no upgrade from an earlier release is checked")
 		}
 	}
 	input.Previous = previous.Snapshot

@@ -77,7 +77,7 @@ func (j *job) readFiles(ctx context.Context) (*manifest.Objects, error) {
 // readLiveObjects shows no progress, which would erase the prompt of a login plugin.
 func (j *job) readLiveObjects(ctx context.Context) (*manifest.Objects, error) {
 	cluster, err := live.Open(j.kubeconfig)
-	if errors.Is(err, live.ErrNoKubeconfig) {
+	if errors.Is(err, live.ErrNoKubeconfig) && j.kubeconfig.Path == "" {
 		return nil, fmt.Errorf("%w: log in to one, add --kubeconfig FILE or --context NAME, or give objects with -f", err)
 	}
 	if err != nil {

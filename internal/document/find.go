@@ -30,6 +30,7 @@ func Find(ctx context.Context, location string, skip func(name string) bool) ([]
 
 // FindFS returns the regular files of fsys at any depth, by name. It follows
 // symbolic links, and leaves out the files and folders whose names skip reports.
+// A broken link counts as a file, which fails when it is read.
 func FindFS(ctx context.Context, fsys fs.FS, skip func(name string) bool) ([]File, error) {
 	return (&finder{fsys: fsys, skip: skip}).find(ctx)
 }

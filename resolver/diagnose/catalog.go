@@ -119,7 +119,7 @@ func findUnreachableCatalog(c *cluster, cat *catalog) *draft {
 		d.suggest(advice("remove what the message names, such as a missing ConfigMap, a quota or an admission policy; OLM keeps trying to create the pod"))
 	case trouble != nil:
 		trouble.report(d)
-		d.suggest(catalogPodFix(cat.source, trouble))
+		d.suggest(c.catalogPodFix(d, cat.source, trouble))
 	default:
 		c.adviseOnConnection(d, cat, state)
 	}
@@ -202,7 +202,10 @@ func podSecurityFix(source *v1alpha1.CatalogSource) Fix {
 		patchSpec(source, fields{"grpcPodConfig": fields{"securityContextConfig": v1alpha1.Restricted}}))
 }
 
-func catalogPodFix(source *v1alpha1.CatalogSource, trouble *podTrouble) Fix {
+func (c *cluster) catalogPodFix(d *draft, source *v1alpha1.CatalogSource, trouble *podTrouble) Fix {
+	if (trouble.kind == pullDenied || trouble.kind == pullFailed) && c.digestOnlyMirror(trouble.image) != nil {
+		return advice("%s; or name the mirror itself in spec.image", c.pullAdvice(d, trouble))
+	}
 	switch trouble.kind {
 	case pullDenied:
 		return newFix(Safe, "add a pull secret for "+registryOf(cmp.Or(trouble.image, source.Spec.Image))+" to the CatalogSource's spec.secrets", byHand(source, "spec", "secrets"))

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/opsolve/opsolve/resolver/diagnose"
+	"github.com/opsolve/opsolve/resolver/manifest"
 )
 
 const (
@@ -75,6 +76,14 @@ var catalogFixtures = []fixture{
 			w.failResolution("error using catalogsource olm/main: " + refused)
 		},
 		want: "error CatalogSource olm/main", says: "add a pull secret for registry.example",
+	}, {
+		kind: diagnose.CatalogUnreachable, name: "a tag, and only a digest mirror",
+		change: func(w *world) {
+			disconnect(w.source, start)
+			w.addPod("olm", "main-x7k2p", waiting("ImagePullBackOff", "")).Labels = map[string]string{"olm.catalogSource": "main"}
+			w.MirrorSets = []*manifest.MirrorSet{{TypeMeta: metav1.TypeMeta{Kind: "ImageDigestMirrorSet"}, Rules: []manifest.MirrorRule{{Source: "registry.example/team"}}}}
+		},
+		want: "error CatalogSource olm/main", says: "create an ImageTagMirrorSet",
 	}, {
 		kind: diagnose.CatalogUnreachable, name: "reconnecting does not make an outage young",
 		change: func(w *world) {

@@ -34,7 +34,7 @@ func applying(w *world) *v1alpha1.SubscriptionSpec {
 	sub := &v1alpha1.Subscription{ObjectMeta: metav1.ObjectMeta{Namespace: "demo", Name: "app"}, Spec: w.sub.Spec.DeepCopy()}
 	w.apply = &manifest.Objects{
 		Subscriptions: []*v1alpha1.Subscription{sub},
-		Places:        map[Ref]manifest.Place{{Kind: "Subscription", Namespace: "demo", Name: "app"}: {File: "repo/app.yaml", Line: 3}},
+		Places:        map[manifest.Ref]manifest.Place{{Kind: "Subscription", Namespace: "demo", Name: "app"}: {File: "repo/app.yaml", Line: 3}},
 	}
 	return sub.Spec
 }
