@@ -1,12 +1,16 @@
 package realolm
 
 import (
+	"strconv"
 	"testing"
+	"time"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/stretchr/testify/assert"
 
 	"github.com/opsolve/opsolve/resolver/diagnose"
+	"github.com/opsolve/opsolve/test/internal/olmtest"
 )
 
 // An operator that watches all namespaces has its CSV copied into those of the
@@ -33,7 +37,10 @@ func TestOperatorGroupDeleted(t *testing.T) {
 	s := newScene(t)
 	s.install(supportingOnly(app1, v1alpha1.InstallModeTypeOwnNamespace))
 	s.Kubectl("delete operatorgroup og")
-	s.AwaitCSV(app1.Name(), "Failed NoOperatorGroup")
+	s.Await(func(t *assert.CollectT) { // OLM may not look at the CSV again until its resync, so wake it
+		s.Kubectl("annotate csv " + app1.Name() + " --overwrite woken=" + strconv.FormatInt(time.Now().UnixNano(), 10))
+		assert.Equal(t, v1alpha1.CSVReasonNoOperatorGroup, olmtest.Get[v1alpha1.ClusterServiceVersion](t, s.Namespace, app1.Name()).Status.Reason)
+	})
 
 	s.follow(s.finding(diagnose.NoOperatorGroup, s.Name))
 	s.awaitRecovery(app1)
