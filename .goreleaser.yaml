@@ -7,7 +7,7 @@ builds:
     env: [CGO_ENABLED=0]
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
-    flags: [-trimpath]
+    flags: [-trimpath, -buildvcs=true]
     ldflags: [-s -w] # "opsolve version" reads the tag from the build's own information
     mod_timestamp: "{{ .CommitTimestamp }}"
 
