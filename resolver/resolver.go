@@ -33,7 +33,8 @@ type Resolver struct {
 	shortcuts remedy.Options // only tests set these
 }
 
-// New returns a Resolver that reads its catalogs from c.
+// New returns a Resolver that reads its catalogs from c. The cache may be nil if
+// every request has a Snapshot.
 func New(c *cache.Cache, options Options) *Resolver {
 	return &Resolver{cache: c, global: olmrules.GlobalNamespaces(options.GlobalNamespaces)}
 }

@@ -159,8 +159,8 @@ const (
 	DeleteCSV          EditKind = "DeleteCSV"
 )
 
-// These kinds come before the others in a fix. They change no resolution, but without
-// them OLM would keep waiting for an old InstallPlan, and never resolve again.
+// Within a fix, edits of these kinds are made first. They change no resolution, but
+// without them OLM would keep waiting for an old InstallPlan, and never resolve again.
 const (
 	RemoveAnnotation EditKind = "RemoveAnnotation" // remove the annotation whose key is Value
 	ResetStatus      EditKind = "ResetStatus"      // clear status.state, currentCSV, installPlanRef and installplan

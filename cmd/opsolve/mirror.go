@@ -110,7 +110,7 @@ func (c *mirrorCommand) read(ctx context.Context, in *mirror.Input) (catalogs []
 		if objects, err = c.readObjects(ctx); err != nil {
 			return nil, err
 		}
-		in.Namespaces, in.CatalogSources = objects.PlanRequests(c.namespace), objects.CatalogSources
+		in.Namespaces, in.CatalogSources = objects.OperatorRequests(c.namespace), objects.CatalogSources
 	}
 
 	namespaces := c.globalNamespaces()

@@ -41,7 +41,7 @@ for example, a new InstallPlan gets its steps once it exists.
 		if err != nil {
 			return err
 		}
-		cluster, err := j.loadCluster(ctx, objects, objects.PlanRequests(j.namespace), policy)
+		cluster, err := j.loadCluster(ctx, objects, objects.OperatorRequests(j.namespace), policy)
 		if err != nil {
 			return err
 		}

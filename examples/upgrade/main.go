@@ -26,8 +26,8 @@ func run(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	// PlanRequests, unlike Requests, includes namespaces whose operators have no Subscription.
-	cluster := upgrade.Input{From: "4.18", To: "4.20", Namespaces: objects.PlanRequests(""), Catalogs: map[string]*cache.Snapshot{}}
+	// OperatorRequests, unlike Requests, includes namespaces whose operators have no Subscription.
+	cluster := upgrade.Input{From: "4.18", To: "4.20", Namespaces: objects.OperatorRequests(""), Catalogs: map[string]*cache.Snapshot{}}
 	versions, err := upgrade.Versions(cluster.From, cluster.To)
 	if err != nil {
 		return err
@@ -49,6 +49,9 @@ func run(ctx context.Context, folder string) error {
 		return err
 	}
 	fmt.Println("the upgrade is", plan.Verdict)
+	if plan.Unchecked > 0 {
+		fmt.Println("Subscriptions that were not checked, since their catalog was not given:", plan.Unchecked)
+	}
 	for _, ns := range plan.Namespaces {
 		for _, move := range ns.Moves {
 			fmt.Printf("on %s: %s %s/%s, channel %s\n", move.Version, move.Kind, ns.Namespace, move.Subscription, move.Channel)

@@ -28,6 +28,14 @@ func (i *Ignore) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// MarshalText returns the form that [Ignore.UnmarshalText] reads.
+func (i Ignore) MarshalText() ([]byte, error) {
+	if i.Package == "" {
+		return []byte(i.Kind), nil
+	}
+	return fmt.Appendf(nil, "%s=%s", i.Kind, i.Package), nil
+}
+
 func (i Ignore) matches(f Finding) bool {
 	return i.Kind == f.Kind && (i.Package == "" || i.Package == f.Package)
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/opsolve/opsolve/constraints"
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/internal/audit"
+	"github.com/opsolve/opsolve/internal/spelling"
+	"github.com/opsolve/opsolve/resolver"
 )
 
 // A job is one call of Run or Catalogs.
@@ -35,6 +37,11 @@ func (j *job) findings(ctx context.Context, snapshot *cache.Snapshot) (Findings,
 }
 
 func (j *job) run(ctx context.Context, in Input) (*Report, error) {
+	for _, ignore := range j.options.Ignore {
+		if err := spelling.CheckKind(ignore.Kind, Kinds()); err != nil {
+			return nil, &resolver.RequestError{Object: "Options.Ignore", Reason: err.Error()}
+		}
+	}
 	if err := j.setCatalogs(in); err != nil {
 		return nil, err
 	}

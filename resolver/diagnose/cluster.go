@@ -56,7 +56,10 @@ type cluster struct {
 }
 
 func newCluster(ctx context.Context, input Input, options Options) (*cluster, error) {
-	objects := cmp.Or(input.Objects, new(manifest.Objects))
+	objects := cmp.Or(input.Objects, new(manifest.Objects)).Sorted()
+	if input.Apply != nil {
+		input.Apply = input.Apply.Sorted()
+	}
 	c := &cluster{
 		objects:            objects.Overlay(input.Apply),
 		snapshot:           input.Catalogs,

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/opsolve/opsolve/cache"
+	"github.com/opsolve/opsolve/internal/spelling"
+	"github.com/opsolve/opsolve/resolver"
 	"github.com/opsolve/opsolve/resolver/manifest"
 )
 
@@ -26,6 +28,8 @@ var ErrNoObjects = errors.New("the input has no Subscription, ClusterServiceVers
 
 // Input is what is known of a cluster. [Cluster] does not modify it.
 type Input struct {
+	// Objects may be in any order. A check that depends on an object being absent
+	// is skipped unless [manifest.Objects.Collected] vouches for that kind.
 	Objects *manifest.Objects
 	// Apply, if set, is laid over Objects by [manifest.Objects.Overlay]. It holds
 	// manifests that are about to be applied, such as those of a pull request.
@@ -55,9 +59,14 @@ type Options struct {
 // Cluster diagnoses a cluster. The same input always gives the same report.
 //
 // A stuck operator is a finding and not an error. The error is [ErrNoObjects] or
-// a *[resolver.RequestError] for a bad time or version, or it wraps ctx.Err().
+// a *[resolver.RequestError] for a bad time or option, or it wraps ctx.Err().
 // The report is nil if there is an error.
 func Cluster(ctx context.Context, in Input, options Options) (*Report, error) {
+	for _, ignore := range options.Ignore {
+		if err := spelling.CheckKind(ignore.Kind, Kinds()); err != nil {
+			return nil, &resolver.RequestError{Object: "Options.Ignore", Reason: err.Error()}
+		}
+	}
 	c, err := newCluster(ctx, in, options)
 	if err != nil {
 		return nil, err

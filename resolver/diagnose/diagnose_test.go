@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -30,6 +32,7 @@ func TestBadInput(t *testing.T) {
 		{"no objects", t.Context(), diagnose.Input{Now: now}, diagnose.Options{}, diagnose.ErrNoObjects.Error()},
 		{"no time", t.Context(), diagnose.Input{Objects: objects}, diagnose.Options{}, "Input.Now"},
 		{"a bad version", t.Context(), diagnose.Input{Objects: objects, Now: now}, diagnose.Options{OpenShiftVersion: "four"}, `"four"`},
+		{"ignoring no kind", t.Context(), diagnose.Input{Objects: objects, Now: now}, diagnose.Options{Ignore: []diagnose.Ignore{{Namespace: "demo"}}}, "Options.Ignore"},
 		{"cancelled", cancelled, diagnose.Input{Objects: objects, Now: now}, diagnose.Options{}, context.Canceled.Error()},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -109,6 +112,7 @@ func TestIgnore(t *testing.T) {
 				require.ErrorContains(t, err, test.err)
 				return
 			}
+			assert.Equal(t, strconv.Quote(test.text), strings.TrimSpace(jsonOf(t, ignore)))
 			w := newWorld()
 			w.failUpgrade("timeout")
 			w.options.Ignore = []diagnose.Ignore{ignore}
@@ -179,9 +183,12 @@ func TestRandomMixturesOfFixtures(t *testing.T) {
 
 		report, err := diagnose.Cluster(t.Context(), input, w.options)
 		require.NoError(t, err, names)
+		require.Equal(t, before, jsonOf(t, w.Subscriptions)+jsonOf(t, w.CSVs)+jsonOf(t, w.OperatorGroups), "the input was modified: %v", names)
+		slices.Reverse(w.Subscriptions)
+		slices.Reverse(w.CSVs)
+		slices.Reverse(w.InstallPlans)
 		again, _ := diagnose.Cluster(t.Context(), input, w.options)
 		require.Equal(t, report, again, names)
-		require.Equal(t, before, jsonOf(t, w.Subscriptions)+jsonOf(t, w.CSVs)+jsonOf(t, w.OperatorGroups), "the input was modified: %v", names)
 		for _, f := range report.Findings {
 			assertWellFormed(t, f)
 		}

@@ -30,6 +30,19 @@ func (i *Ignore) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// MarshalText returns the form that [Ignore.UnmarshalText] reads. A Name with no Namespace has no such form.
+func (i Ignore) MarshalText() ([]byte, error) {
+	switch {
+	case i.Namespace == "" && i.Name != "":
+		return nil, fmt.Errorf("the name %q needs a namespace", i.Name)
+	case i.Namespace == "":
+		return []byte(i.Kind), nil
+	case i.Name == "":
+		return fmt.Appendf(nil, "%s=%s", i.Kind, i.Namespace), nil
+	}
+	return fmt.Appendf(nil, "%s=%s/%s", i.Kind, i.Namespace, i.Name), nil
+}
+
 func (i Ignore) matches(f Finding) bool {
 	return i.Kind == f.Kind &&
 		(i.Namespace == "" || i.Namespace == cmp.Or(f.Object.Namespace, f.Object.Name)) &&

@@ -24,7 +24,8 @@ type Report struct {
 	Verbose bool `json:"-"`
 }
 
-// Reaches reports whether any finding is at least as severe as threshold.
+// Reaches reports whether any finding is at least as severe as threshold. Every
+// finding reaches a threshold that is not one of the severities.
 func (r *Report) Reaches(threshold Severity) bool {
 	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity.rank() >= threshold.rank() })
 }
@@ -78,6 +79,11 @@ type Fix struct {
 	Steps []Step `json:"steps"`
 	// Inspect, if set, is a read-only command that shows what a person needs to make the fix.
 	Inspect string `json:"inspect,omitempty"`
+}
+
+// Commands returns the command of each step.
+func (f Fix) Commands() []string {
+	return mapped(f.Steps, func(s Step) string { return s.Command })
 }
 
 // A Risk is the worst that a [Fix] can do.

@@ -1,9 +1,7 @@
 package diagnose_test
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -182,13 +180,7 @@ func (w *world) awaitApproval() {
 }
 
 func (w *world) input(t testing.TB) diagnose.Input {
-	sortObjects(w.Subscriptions)
-	sortObjects(w.CSVs)
-	sortObjects(w.CatalogSources)
-	sortObjects(w.OperatorGroups)
-	sortObjects(w.InstallPlans)
-	sortObjects(w.Pods)
-	sortObjects(w.Deployments)
+	w.Objects = *w.Sorted()
 	input := diagnose.Input{Objects: &w.Objects, Apply: w.apply, Now: now}
 	if w.catalog != "" {
 		var err error
@@ -202,12 +194,6 @@ func (w *world) diagnose(t testing.TB) *diagnose.Report {
 	report, err := diagnose.Cluster(t.Context(), w.input(t), w.options)
 	require.NoError(t, err)
 	return report
-}
-
-func sortObjects[T metav1.Object](objects []T) {
-	slices.SortFunc(objects, func(a, b T) int {
-		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
-	})
 }
 
 // headlines returns each finding as "error PlanFailed InstallPlan demo/install-2".

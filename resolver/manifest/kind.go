@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"slices"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
@@ -41,6 +42,7 @@ type kind struct {
 type storage struct {
 	decode func(document.Document) (object, error) // an error comes with the fields that did fit
 	add    func(*Objects, object)
+	sort   func(*Objects) // replaces the list, and does not modify it
 	hasAny func(*Objects, func(metav1.Object) bool) bool
 }
 
@@ -104,6 +106,7 @@ func decodedListAt[P object](decode func(document.Document) (P, error), field fu
 	return storage{
 		decode: func(d document.Document) (object, error) { return decode(d) },
 		add:    func(o *Objects, value object) { *field(o) = append(*field(o), value.(P)) },
+		sort:   func(o *Objects) { *field(o) = sortedBy(*field(o), compareObjects) },
 		hasAny: func(o *Objects, matches func(metav1.Object) bool) bool {
 			return slices.ContainsFunc(*field(o), func(value P) bool { return matches(value) })
 		},
@@ -117,6 +120,7 @@ var clusterVersionStorage = storage{
 			o.ClusterVersion = value.(*ClusterVersion)
 		}
 	},
+	sort: func(*Objects) {},
 	hasAny: func(o *Objects, matches func(metav1.Object) bool) bool {
 		return o.ClusterVersion != nil && matches(o.ClusterVersion)
 	},
@@ -125,6 +129,9 @@ var clusterVersionStorage = storage{
 // mirrorSetStorage stores one of the three kinds that share Objects.MirrorSets.
 func mirrorSetStorage(kind string) storage {
 	s := decodedListAt(decodeMirrorSet, func(o *Objects) *[]*MirrorSet { return &o.MirrorSets })
+	s.sort = func(o *Objects) {
+		o.MirrorSets = sortedBy(o.MirrorSets, func(a, b *MirrorSet) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), compareObjects(a, b)) })
+	}
 	s.hasAny = func(o *Objects, matches func(metav1.Object) bool) bool {
 		return slices.ContainsFunc(o.MirrorSets, func(set *MirrorSet) bool { return set.Kind == kind && matches(set) })
 	}

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
@@ -17,8 +18,7 @@ import (
 )
 
 // Objects are the objects that matter to resolution, diagnosis and controllers.
-// A program may fill them in by hand. It must then sort each list by namespace
-// and name, as [Read] does, because the methods rely on that order.
+// A program may fill them in by hand, and must then use the result of [Objects.Sorted].
 type Objects struct {
 	Subscriptions []*v1alpha1.Subscription
 	// CSVs holds only a stub of each CSV that OLM copied from another namespace.
@@ -72,6 +72,26 @@ type Objects struct {
 
 	// Warnings say what was skipped or read only in part. They are sorted.
 	Warnings []string
+}
+
+// Sorted returns the objects with each list in the order that [Read] gives and
+// [Objects.Request] relies on: by namespace and name. It does not modify o, and
+// copies only the lists that are out of order.
+func (o *Objects) Sorted() *Objects {
+	out := *o
+	for _, k := range kinds {
+		k.sort(&out)
+	}
+	out.IncompleteSubscriptions = sortedBy(o.IncompleteSubscriptions, compareObjects)
+	return &out
+}
+
+// sortedBy returns the list itself if it is sorted, and otherwise a sorted copy.
+func sortedBy[T any](list []T, compare func(a, b T) int) []T {
+	if slices.IsSortedFunc(list, compare) {
+		return list
+	}
+	return slices.SortedStableFunc(slices.Values(list), compare)
 }
 
 // A Ref identifies an object. Namespace is empty for a cluster-scoped kind.

@@ -42,32 +42,6 @@ type NamespacePlan struct {
 	Result *resolver.Result `json:"-"`
 }
 
-// PlanRequests returns the requests for [Objects.Plan], a cluster upgrade or a
-// mirror: one for each namespace that has a Subscription or a CSV, sorted by name.
-//
-// If only is not "", the result is limited to that namespace. An OperatorGroup
-// is then enough to get a request, since it may list the APIs of a deleted CSV.
-func (o *Objects) PlanRequests(only string) []resolver.Request {
-	if only != "" {
-		if request := o.Request(only); len(request.Subscriptions)+len(request.CSVs)+len(request.OperatorGroups) > 0 {
-			return []resolver.Request{request}
-		}
-		return nil
-	}
-	namespaces := sets.New[string]()
-	for _, sub := range o.Subscriptions {
-		namespaces.Insert(sub.Namespace)
-	}
-	for _, csv := range o.CSVs {
-		namespaces.Insert(csv.Namespace)
-	}
-	var requests []resolver.Request
-	for _, namespace := range sets.List(namespaces) {
-		requests = append(requests, o.Request(namespace))
-	}
-	return requests
-}
-
 // Plan resolves each request, and runs both halves of package lifecycle on its
 // namespace. It uses all cores, returns the plans in the order of the requests,
 // and makes no write.
@@ -79,6 +53,7 @@ func (o *Objects) Plan(ctx context.Context, r *resolver.Resolver, requests []res
 	if options.Now.IsZero() {
 		options.Now = time.Now()
 	}
+	o = o.Sorted()
 	csvs := lifecycle.NewCSVIndex(o.csvInput(options))
 
 	plans := make([]*NamespacePlan, len(requests))

@@ -22,7 +22,7 @@ func ExampleObjects_Plan() {
 		log.Fatal(err)
 	}
 
-	plans, err := objects.Plan(ctx, resolver.New(catalogs, resolver.Options{}), objects.PlanRequests("demo"), manifest.PlanOptions{})
+	plans, err := objects.Plan(ctx, resolver.New(catalogs, resolver.Options{}), objects.OperatorRequests("demo"), manifest.PlanOptions{})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -41,10 +41,10 @@ func planObjects() *manifest.Objects {
 	}
 }
 
-func TestPlanRequests(t *testing.T) {
+func TestOperatorRequests(t *testing.T) {
 	for only, want := range map[string][]string{"": {"held", "stuck"}, "stuck": {"stuck"}, "unused": {"unused"}, "absent": nil} {
 		var got []string
-		for _, request := range planObjects().PlanRequests(only) {
+		for _, request := range planObjects().OperatorRequests(only) {
 			got = append(got, request.Namespace)
 		}
 		assert.Equal(t, want, got, "only %q", only)
@@ -56,7 +56,7 @@ func TestPlan(t *testing.T) {
 	t.Cleanup(func() { require.NoError(t, catalogs.Close()) })
 	r := resolver.New(catalogs, resolver.Options{})
 
-	plans, err := objects.Plan(t.Context(), r, objects.PlanRequests(""), manifest.PlanOptions{})
+	plans, err := objects.Plan(t.Context(), r, objects.OperatorRequests(""), manifest.PlanOptions{})
 	require.NoError(t, err)
 	require.Len(t, plans, 2)
 	held, stuck := plans[0], plans[1]
@@ -67,6 +67,6 @@ func TestPlan(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err = objects.Plan(ctx, r, objects.PlanRequests(""), manifest.PlanOptions{})
+	_, err = objects.Plan(ctx, r, objects.OperatorRequests(""), manifest.PlanOptions{})
 	require.ErrorIs(t, err, context.Canceled)
 }

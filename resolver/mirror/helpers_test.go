@@ -36,6 +36,9 @@ func parsePackages(t *testing.T, text string) (packages []mirror.Package) {
 	for word := range strings.FieldsSeq(text) {
 		var p mirror.Package
 		require.NoError(t, p.UnmarshalText([]byte(word)))
+		written, err := p.MarshalText()
+		require.NoError(t, err)
+		require.Equal(t, word, string(written))
 		packages = append(packages, p)
 	}
 	return packages

@@ -60,8 +60,11 @@ type Options struct {
 // and the same input always gives the same mirror.
 //
 // A namespace that does not resolve and an upgrade that is blocked are results,
-// not errors: see [Mirror.Problems]. The error is a *[PackageError], a *[ProofError],
-// a *[cache.SourceError], one of those of [upgrade.PlanCluster] or [ErrUndecided],
+// not errors: see [Mirror.Problems]. In an upgrade, nothing is kept for a Subscription
+// whose catalog is not among the Sources, and a warning says so.
+//
+// The error is a *[PackageError], a *[ProofError], a *[resolver.RequestError], a
+// *[cache.SourceError], one of those of [upgrade.PlanCluster] or [ErrUndecided],
 // or it wraps ctx.Err().
 func Select(ctx context.Context, in Input, options Options) (*Mirror, error) {
 	if err := in.validate(); err != nil {

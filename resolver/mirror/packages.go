@@ -35,6 +35,9 @@ func (p *Package) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// MarshalText returns [Package.String].
+func (p Package) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+
 // String returns the package as [Package.UnmarshalText] reads it.
 func (p Package) String() string {
 	if p.Channel == "" {
@@ -126,7 +129,14 @@ func (t *tracer) traceInstalls(ctx context.Context, installs []install) (*route,
 		request.Subscriptions = append(request.Subscriptions, subscriptionTo(in.catalog, in.Package))
 		names = append(names, in.String())
 	}
-	return t.trace(ctx, "package "+wording.Few(names, maxNames), request)
+	r, err := t.trace(ctx, "package "+wording.Few(names, maxNames), request)
+	if err != nil {
+		return nil, err
+	}
+	for i := range r.problems { // a group that has one is split, so only those of a lone package are reported
+		r.problems[i].Namespace, r.problems[i].Package = "", installs[0].Name
+	}
+	return r, nil
 }
 
 // findPackage also returns the other catalogs that have the package and its channel.

@@ -22,7 +22,7 @@ type Mirror struct {
 	Warnings []Warning `json:"warnings"`
 	// Problems say which namespace or package does not resolve, or blocks the upgrade.
 	// The mirror then holds only the steps up to that point, and cannot be written.
-	Problems []string `json:"problems,omitempty"`
+	Problems []Problem `json:"problems,omitempty"`
 
 	selections []*selection // one for each Source
 }
@@ -41,9 +41,19 @@ type Catalog struct {
 	selection *selection
 }
 
+// A Problem is a reason why a mirror would not do all that was asked.
+type Problem struct {
+	// Either Namespace names one of Input.Namespaces, or Package one of Input.Packages.
+	Namespace string `json:"namespace,omitempty"`
+	Package   string `json:"package,omitempty"`
+	// Version is the one on which a cluster upgrade is blocked.
+	Version string `json:"version,omitempty"`
+	Message string `json:"message"`
+}
+
 // A Warning is something that does not stop a mirror, but that its user should know.
 type Warning struct {
-	// Kind is one of those below, or one of the resolver's or of package upgrade.
+	// Kind is a Warn constant of this package, of upgrade or of resolver.
 	Kind    resolver.WarningKind `json:"kind"`
 	Version string               `json:"version,omitempty"`
 	Message string               `json:"message"`

@@ -15,7 +15,7 @@ import (
 // A route is what one namespace does on the full catalogs. The mirror must let it do the same.
 type route struct {
 	legs     []leg // one for each Source
-	problems []string
+	problems []Problem
 	warnings []Warning
 }
 
@@ -91,7 +91,7 @@ func (t *tracer) trace(ctx context.Context, subject string, request resolver.Req
 		r.legs[i].subject = subject
 	}
 	for i, problem := range r.problems {
-		r.problems[i] = printable.Line(subject + ": " + problem)
+		r.problems[i].Namespace, r.problems[i].Message = request.Namespace, printable.Line(subject+": "+problem.Message)
 	}
 	return r, nil
 }
@@ -109,10 +109,10 @@ func (t *tracer) follow(ctx context.Context, request resolver.Request, r *route)
 	}
 	r.legs[0].rounds = []round{{steps: path.Steps}}
 	for _, conflict := range path.Conflicts {
-		r.problems = append(r.problems, conflict.Summary)
+		r.problems = append(r.problems, Problem{Message: conflict.Summary})
 	}
 	if err != nil && len(r.problems) == 0 {
-		r.problems = append(r.problems, err.Error())
+		r.problems = append(r.problems, Problem{Message: err.Error()})
 	}
 
 	for _, w := range path.Warnings {
@@ -160,7 +160,7 @@ func (t *tracer) plan(ctx context.Context, request resolver.Request, r *route) e
 		r.legs[i] = leg{arrival: stage.Arrival, rounds: roundsOf(stage, ns.Moves), manual: ns.Manual}
 	}
 	for _, blocker := range ns.Blockers {
-		r.problems = append(r.problems, "the upgrade is blocked on "+blocker.Version+": "+blocker.Message)
+		r.problems = append(r.problems, Problem{Version: blocker.Version, Message: "the upgrade is blocked on " + blocker.Version + ": " + blocker.Message})
 	}
 	for _, w := range slices.Concat(plan.Warnings, ns.Warnings) {
 		r.warnings = append(r.warnings, Warning{Kind: w.Kind, Version: w.Version, Message: w.Message})

@@ -152,7 +152,8 @@ func TestSelectForAnUpgrade(t *testing.T) {
 			require.NoError(t, err)
 			if test.problem != "" {
 				require.Len(t, m.Problems, 1)
-				assert.Contains(t, m.Problems[0], test.problem)
+				assert.Contains(t, m.Problems[0].Message, test.problem)
+				assert.Equal(t, mirror.Problem{Namespace: "demo", Version: "4.18", Message: m.Problems[0].Message}, m.Problems[0])
 				return
 			}
 			assert.Empty(t, m.Problems)

@@ -41,8 +41,12 @@ func (m *Mirror) Text(color bool) string {
 	for i, w := range m.Warnings {
 		warnings[i] = w.Message
 	}
+	problems := make([]string, len(m.Problems))
+	for i, p := range m.Problems {
+		problems[i] = p.Message
+	}
 	list(paint.Bold(wording.Count(len(m.Images), "image")), m.Images)
 	list(paint.Caution("Warnings"), warnings)
-	list(paint.Bad("The mirror is incomplete"), m.Problems)
+	list(paint.Bad("The mirror is incomplete"), problems)
 	return strings.Join(sections, "\n")
 }

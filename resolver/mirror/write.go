@@ -71,7 +71,7 @@ func (c Catalog) describe() string { return "catalog " + c.Catalog.String() + on
 func (m *Mirror) checkWritable() error {
 	switch {
 	case len(m.Problems) > 0:
-		return fmt.Errorf("%w: %s", ErrIncomplete, m.Problems[0])
+		return fmt.Errorf("%w: %s", ErrIncomplete, m.Problems[0].Message)
 	case len(m.Catalogs) == 0:
 		return errors.New("no bundle is kept, so there is nothing to write")
 	}
@@ -80,8 +80,10 @@ func (m *Mirror) checkWritable() error {
 		switch l := c.location(); {
 		case oci.IsLocation(l):
 			continue
-		case l == "" || strings.Contains(l, "://"):
-			cause = "a gRPC server or a ConfigMap gives only part of each"
+		case l == "":
+			cause = "no location is known to read them from"
+		case strings.Contains(l, "://"):
+			cause = "a gRPC server gives only part of each"
 		case isPipe(l):
 			cause = "a pipe cannot be read twice"
 		default:

@@ -216,7 +216,7 @@ func TestInterruptedWriteLeavesNothing(t *testing.T) {
 }
 
 func TestWriteRefusesWhatItCannotCopy(t *testing.T) {
-	for want, from := range map[string]location.Location{"gRPC": "grpc://127.0.0.1:1", "ConfigMap": "", "pipe": location.Location(os.DevNull)} {
+	for want, from := range map[string]location.Location{"gRPC": "grpc://127.0.0.1:1", "no location": "", "pipe": location.Location(os.DevNull)} {
 		in := inputOf(t, oaks, "oak")
 		in.Sources[0].Locations = location.Map{mainKey: from}
 		m, err := mirror.Select(t.Context(), in, mirror.Options{})
@@ -233,4 +233,5 @@ func TestIncompleteMirrorIsNotWritten(t *testing.T) {
 	err = failToWrite(t.Context(), t, m)
 	require.ErrorIs(t, err, mirror.ErrIncomplete)
 	assert.ErrorContains(t, err, "Soil")
+	assert.Equal(t, []mirror.Problem{{Package: "oak", Message: m.Problems[0].Message}}, m.Problems)
 }

@@ -27,8 +27,8 @@ type Input struct {
 	// Namespaces holds a request for each namespace that has a Subscription or a
 	// CSV. Policies and snapshots are ignored: a plan says what OLM itself will do.
 	Namespaces []resolver.Request
-	// Catalogs holds the catalogs of each of [Versions]. A catalog that one version
-	// has must be readable on all. One that no version has counts as not given.
+	// Catalogs holds the catalogs of each of [Versions], under a key such as "4.18". A catalog
+	// that one version has must be readable on all. One that no version has counts as not given.
 	Catalogs map[string]*cache.Snapshot
 }
 
@@ -134,6 +134,11 @@ func PlanCluster(ctx context.Context, in Input, options Options) (*Plan, error) 
 	for _, ns := range plan.Namespaces {
 		if ns.Verdict != Possible && plan.Verdict != Blocked {
 			plan.Verdict = ns.Verdict
+		}
+		for _, w := range ns.Warnings {
+			if w.Kind == WarnCatalogNotGiven {
+				plan.Unchecked++
+			}
 		}
 	}
 	return plan, nil

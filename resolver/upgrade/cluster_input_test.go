@@ -113,6 +113,19 @@ func TestPlanClusterSaysWhatItAssumes(t *testing.T) {
 	assert.Contains(t, plan.Warnings[0].Message, "Kubernetes 1.36")
 }
 
+func TestPlanClusterSaysWhatItDidNotCheck(t *testing.T) {
+	cluster := clusterOf(t, "4.18", limitedKites)
+	assert.Zero(t, planOf(t, cluster).Unchecked)
+
+	for version := range cluster.Catalogs {
+		cluster.Catalogs[version] = new(cache.Snapshot)
+	}
+	assert.Equal(t, 1, planOf(t, cluster).Unchecked)
+
+	cluster.Namespaces = nil
+	assert.Contains(t, planOf(t, cluster).Text(false), "none was checked")
+}
+
 func TestPlanClusterSkipsCopiesAndModifiesNothing(t *testing.T) {
 	cluster := clusterOf(t, "4.18", lockstep(2))
 	copied := cluster.Namespaces[0].CSVs[0].DeepCopy()

@@ -14,7 +14,10 @@ type Plan struct {
 	// Versions are those that the cluster passes through, with both ends.
 	Versions []string `json:"versions"`
 	// Verdict is Blocked if any namespace is, and otherwise Undecided if any is.
-	Verdict    Verdict         `json:"result"`
+	Verdict Verdict `json:"result"`
+	// Unchecked counts the Subscriptions whose catalog was not given. The verdict
+	// says nothing of their channels, and each has a [WarnCatalogNotGiven].
+	Unchecked  int             `json:"unchecked,omitempty"`
 	Namespaces []NamespacePlan `json:"namespaces"` // by name
 	// Warnings are those that concern no one namespace.
 	Warnings []Warning `json:"warnings,omitempty"`
@@ -25,7 +28,7 @@ type Verdict string
 
 // The verdicts.
 const (
-	Possible  Verdict = "possible"
+	Possible  Verdict = "possible"  // for the operators that were checked: see Plan.Unchecked
 	Blocked   Verdict = "blocked"   // it has been shown that no plan exists
 	Undecided Verdict = "undecided" // the search reached its limit without finding a plan
 )
@@ -124,7 +127,7 @@ const (
 
 // A Warning is something that does not block a plan, but that its reader should know.
 type Warning struct {
-	// Kind is one of those below, or one of the resolver's own.
+	// Kind is a Warn constant of this package or of resolver.
 	Kind         resolver.WarningKind `json:"kind"`
 	Version      string               `json:"version,omitempty"`
 	Subscription string               `json:"subscription,omitempty"`

@@ -88,7 +88,7 @@ func (p *Plan) headline() string {
 	if len(p.Versions) == 0 {
 		return "no versions"
 	}
-	operators, blockers, unchecked := 0, 0, 0
+	operators, blockers := 0, 0
 	needHand := map[[2]string]bool{}
 	for _, ns := range p.Namespaces {
 		operators, blockers = operators+ns.Operators, blockers+len(ns.Blockers)
@@ -97,11 +97,9 @@ func (p *Plan) headline() string {
 				needHand[[2]string{ns.Namespace, m.Subscription}] = true
 			}
 		}
-		for _, w := range ns.Warnings {
-			if w.Kind == WarnCatalogNotGiven {
-				unchecked++
-			}
-		}
+	}
+	if operators == 0 {
+		return printable.Line(fmt.Sprintf("%s to %s: no operator was found, so none was checked", p.Versions[0], p.Versions[len(p.Versions)-1]))
 	}
 	text := fmt.Sprintf("%s to %s is %s: ", p.Versions[0], p.Versions[len(p.Versions)-1], p.Verdict)
 	switch p.Verdict {
@@ -116,8 +114,8 @@ func (p *Plan) headline() string {
 	case Undecided:
 		text += "the search reached its limit"
 	}
-	if unchecked > 0 {
-		text += fmt.Sprintf(" (%d not checked, for want of a catalog)", unchecked)
+	if p.Unchecked > 0 {
+		text += fmt.Sprintf(" (%d not checked, for want of a catalog)", p.Unchecked)
 	}
 	return printable.Line(text)
 }

@@ -30,7 +30,7 @@ func BenchmarkPlan(b *testing.B) {
 				csv.Status.Phase = shape.phase
 				objects := tenants(namespaces, f.Request.Subscriptions[0], csv)
 				return func() {
-					plans, err := objects.Plan(b.Context(), f.Resolver, objects.PlanRequests(""), manifest.PlanOptions{})
+					plans, err := objects.Plan(b.Context(), f.Resolver, objects.OperatorRequests(""), manifest.PlanOptions{})
 					require.NoError(b, err)
 					require.Len(b, plans, namespaces)
 					require.Len(b, plans[namespaces-1].Result.Changes, 1)
