@@ -97,6 +97,10 @@ func FuzzSplittingChangesNothing(f *testing.F) {
 	for _, after := range []string{"", "  status: 1\n", "# c\n    more: 1\n", "    kept: |+\n      x\n\n  z: 1\n", "  spec: {b: 2}\n"} {
 		f.Add("items:\n" + strings.Repeat("- "+largeSpec+after, 3))
 	}
+	for _, lineBreak := range []string{"\r", "\u0085", "\u2028", "\u2029"} {
+		f.Add("items: # c" + lineBreak + " a\n  - b\n")
+		f.Add("items:\n- a:\n    b: 1" + lineBreak + "---" + lineBreak + "- c\n")
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		whole, wholeErr := values(t.Context(), text, document.WholeDocuments)
 		joined, err := values(t.Context(), text, document.KubernetesLists)

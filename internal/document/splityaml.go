@@ -43,7 +43,7 @@ func (s splitter) splitYAML(text io.Reader, firstLine int) error {
 		} else if err != nil && !atEnd {
 			return fileError(y.file, err)
 		}
-		if err := y.add(bytes.TrimPrefix(line, byteOrderMark)); err != nil { // cat leaves a mark at the start of each file
+		if err := y.addLines(bytes.TrimPrefix(line, byteOrderMark)); err != nil { // cat leaves a mark at the start of each file
 			return err
 		}
 		if atEnd {
@@ -67,6 +67,32 @@ func readLine(r *bufio.Reader) ([]byte, error) {
 		}
 	}
 	return nil, errTooLong
+}
+
+// rareBreak matches what the parser takes for the end of a line, other than a lone LF.
+var rareBreak = regexp.MustCompile(`\r\n|[\r\x{85}\x{2028}\x{2029}]`)
+
+// addLines adds the text up to an LF, which holds several lines if it has rare breaks.
+func (y *yamlSplitter) addLines(text []byte) error {
+	start := 0
+	if mayHaveRareBreak(text) {
+		for _, match := range rareBreak.FindAllIndex(text, -1) {
+			if end := match[1]; end < len(text) {
+				if err := y.add(text[start:end]); err != nil {
+					return err
+				}
+				start = end
+				y.line++
+			}
+		}
+	}
+	return y.add(text[start:])
+}
+
+// mayHaveRareBreak is a fast test for the first byte of each rare break in UTF-8.
+func mayHaveRareBreak(text []byte) bool {
+	text = bytes.TrimSuffix(text, []byte("\r\n"))
+	return bytes.IndexByte(text, '\r') >= 0 || bytes.IndexByte(text, 0xC2) >= 0 || bytes.IndexByte(text, 0xE2) >= 0
 }
 
 func (y *yamlSplitter) add(line []byte) error {
@@ -162,7 +188,7 @@ func (y *yamlSplitter) startList(indent int) error {
 		return nil
 	}
 	y.state, y.indent = inList, indent
-	y.document.gapAfter = countLines(y.document.text)
+	y.document.gapAfter = y.line - y.document.line
 	y.item = piece{line: y.line, isYAML: true, isItem: true, text: y.item.text[:0]}
 	if _, err := ParseYAML(y.document.text); err != nil {
 		return y.emit(y.document) // now, so that its error comes before those of the items
