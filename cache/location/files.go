@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -32,6 +34,9 @@ func pathSource(location string, options catalogfile.Options) cache.Source {
 			return nil, withBundleAdvice(err, bundle.Folder)
 		}
 		if errors.Is(err, catalogfile.ErrNotCatalog) {
+			if _, missing := os.Stat(filepath.Join(location, "oci-layout")); missing == nil {
+				return nil, fmt.Errorf("%s %w, but an image in an OCI layout: give it as %s", location, catalogfile.ErrNotCatalog, shellescape.Quote(oci.LayoutPrefix+location))
+			}
 			return nil, fmt.Errorf("%w; nor is it a bundle directory, which has manifests/ and metadata/. This prints the catalog of an image: opm render IMAGE -o yaml", err)
 		}
 		return catalog, err

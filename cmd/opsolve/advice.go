@@ -46,9 +46,19 @@ func (j *job) adviseOnMissing(e *location.NotGivenError) string {
 
 // adviseOnAddress says how to reach, from outside the cluster, the server at a CatalogSource's spec.address.
 func adviseOnAddress(key entity.CatalogKey, address string) string {
-	pod, err := netip.ParseAddrPort(address)
-	if err != nil || pod.Addr().IsLoopback() { // no Pod has a loopback address
-		return "if " + address + " is a Service, use --cluster; if you can reach that address, add " + catalogFlag(key, location.Location("grpc://"+address))
+	if ip, err := netip.ParseAddrPort(address); err == nil {
+		return adviseOnIP(key, ip)
+	}
+	return "if " + address + " is a Service, use --cluster; " + adviseOnDialling(key, address)
+}
+
+func adviseOnDialling(key entity.CatalogKey, address string) string {
+	return "if you can reach that address, add " + catalogFlag(key, location.Location("grpc://"+address))
+}
+
+func adviseOnIP(key entity.CatalogKey, pod netip.AddrPort) string {
+	if pod.Addr().IsLoopback() { // no Pod has a loopback address
+		return adviseOnDialling(key, pod.String())
 	}
 	port := strconv.Itoa(int(pod.Port()))
 	kubectl := func(words ...string) string {
@@ -63,6 +73,9 @@ func (j *job) adviseOnUnreachable(key entity.CatalogKey) string {
 	pulled := j.pullCatalogs && j.images[key] != ""
 	if j.live == nil || j.noCatalogs || pulled || j.locations[key] != "" {
 		return ""
+	}
+	if ip, err := netip.ParseAddrPort(j.addresses[key]); err == nil {
+		return "; to read it another way, " + adviseOnIP(key, ip)
 	}
 	return "; to read it another way, add " + catalogFlag(key, cmp.Or(j.images[key], "LOCATION"))
 }

@@ -63,7 +63,10 @@ func (j *job) catalogInput(objects *manifest.Objects, namespaces []string) locat
 		in.ConfigMaps = objects.ConfigMaps
 		if j.live != nil {
 			in.Sources = j.live.Catalogs(objects)
-			j.images = location.Map{}.WithImages(objects.CatalogSources)
+			j.images, j.addresses = location.Map{}.WithImages(objects.CatalogSources), map[entity.CatalogKey]string{}
+			for _, source := range objects.CatalogSources {
+				j.addresses[entity.CatalogKey{Namespace: source.Namespace, Name: source.Name}] = source.Spec.Address
+			}
 		}
 	}
 	return in

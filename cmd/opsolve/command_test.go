@@ -50,6 +50,7 @@ func TestResults(t *testing.T) {
 		},
 
 		"-n selects":             {line: "resolve -f - -n a" + demoCatalog, stdin: twoTeams, stdout: "courier.v0.4.0", lacks: "absent"},
+		"an unread package":      {line: "packages zebra --catalog olm/main=absent", status: exitError, stderr: "no catalog that could be read has package zebra"},
 		"-n places":              {line: "resolve -f - -n c -o json" + demoCatalog, stdin: subscriptionJSON("", "courier"), stdout: `"namespace": "c"`},
 		"-n of an empty one":     {line: "resolve -f - -n c" + demoCatalog, stdin: twoTeams, stdout: "namespace c has no Subscription"},
 		"the default namespace":  {line: "resolve -f - -o json" + demoCatalog, stdin: subscriptionJSON("", "courier"), stdout: `"namespace": "default"`},

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/opsolve/opsolve/cache"
+	"github.com/opsolve/opsolve/internal/printable"
 	"github.com/opsolve/opsolve/resolver"
 	"github.com/opsolve/opsolve/resolver/diagnose"
 	"github.com/opsolve/opsolve/resolver/live"
@@ -62,6 +63,7 @@ Exit status: 0; 1 if a finding reaches --fail-on; 2 for bad usage or input.`,
 			return err
 		}
 
+		j.adviseOnUnchecked(report, input.Catalogs)
 		report.Verbose = f.verbose
 		switch j.output {
 		case outputJSON:
@@ -128,6 +130,15 @@ func (f *diagnoseFlags) input(ctx context.Context, j *job) (input diagnose.Input
 	}
 	input.Catalogs = catalogs.Snapshot
 	return input, nil
+}
+
+// adviseOnUnchecked adds, to each catalog that the live cluster did not serve, the flag that supplies it.
+func (j *job) adviseOnUnchecked(report *diagnose.Report, snapshot *cache.Snapshot) {
+	for i, unchecked := range report.Unchecked {
+		if status, _ := snapshot.Lookup(unchecked.Catalog); status.Err != nil {
+			report.Unchecked[i].Reason += printable.Line(j.adviseOnUnreachable(unchecked.Catalog))
+		}
+	}
 }
 
 // reportBadCatalogFiles prints the errors of the files that --catalog names, which

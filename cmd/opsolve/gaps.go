@@ -6,14 +6,16 @@ import (
 
 	"github.com/opsolve/opsolve/cache"
 	"github.com/opsolve/opsolve/cache/location"
+	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/resolver/manifest"
 )
 
 // gaps is what a job needs to report, once, the input that it could not read.
 type gaps struct {
-	unread  []manifest.Unread // kinds that the live cluster refused, until they are reported
-	images  location.Map      // the images of the live cluster's catalogs
-	printed []string          // catalog errors
+	unread    []manifest.Unread            // kinds that the live cluster refused, until they are reported
+	images    location.Map                 // the images of the live cluster's catalogs
+	addresses map[entity.CatalogKey]string // the spec.address of the same catalogs
+	printed   []string                     // catalog errors
 }
 
 // reportUnreadable prints the errors of catalogs, and a warning about the kinds

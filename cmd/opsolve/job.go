@@ -24,8 +24,8 @@ type job struct {
 
 	objectFlags
 	catalogFlags
+	namespaceFlag
 	globalFlag    *[]string
-	namespace     string
 	allNamespaces bool
 	output        string
 	timeout       time.Duration
@@ -51,7 +51,7 @@ func (j *job) command(cmd *cobra.Command, outputs []string, do func(ctx context.
 	flags := cmd.Flags()
 	addGroup(cmd, groupObjects, func(flags *pflag.FlagSet) {
 		j.objectFlags.add(flags)
-		flags.StringVarP(&j.namespace, "namespace", "n", "", "only this `NAMESPACE`; also that of objects that name none")
+		flags.VarP(&j.namespaceFlag, "namespace", "n", "only this `NAMESPACE`; also that of objects that name none")
 		flags.BoolVarP(&j.allNamespaces, "all-namespaces", "A", false, "every namespace, as is the default")
 	})
 	addGroup(cmd, groupCatalogs, j.catalogFlags.add)
@@ -92,6 +92,7 @@ func (j *job) checkFlags() error {
 	if j.allNamespaces && j.namespace != "" {
 		return errors.New("-A and -n contradict each other: drop one")
 	}
+	j.warnOfReplacedNamespaces()
 	if err := j.checkObjectFlags(); err != nil {
 		return err
 	}
@@ -103,7 +104,7 @@ func (j *job) globalNamespaces() []string { return append([]string{}, *j.globalF
 
 func flagsOnly(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 {
-		return fmt.Errorf("%s takes only flags, but got %q: give cluster objects with -f, and catalogs with --catalog", cmd.Name(), args[0])
+		return fmt.Errorf("%s takes only flags, but got %q: give cluster objects with -f, catalogs with --catalog, and a namespace with -n", cmd.Name(), args[0])
 	}
 	return nil
 }

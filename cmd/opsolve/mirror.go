@@ -110,7 +110,10 @@ func (c *mirrorCommand) read(ctx context.Context, in *mirror.Input) (catalogs []
 		if objects, err = c.readObjects(ctx); err != nil {
 			return nil, err
 		}
-		in.Namespaces, in.CatalogSources = objects.OperatorRequests(c.namespace), objects.CatalogSources
+		in.CatalogSources = objects.CatalogSources
+		if in.Namespaces, err = c.operatorRequests(objects); err != nil {
+			return nil, err
+		}
 	}
 
 	namespaces := c.globalNamespaces()
@@ -177,7 +180,7 @@ func (c *mirrorCommand) write(ctx context.Context, m *mirror.Mirror) error {
 func (c *mirrorCommand) printMirror(m *mirror.Mirror, writing bool) error {
 	status, closing := exitOK, "To write this mirror, add --write FOLDER.\n"
 	if len(m.Problems) > 0 {
-		status, closing = exitProblems, "Nothing was written. For the fixes, run opsolve path or opsolve upgrade.\n"
+		status, closing = exitProblems, "Nothing was written. To see more, run opsolve path or opsolve upgrade.\n"
 	} else if writing {
 		closing = "Wrote " + printable.Line(c.folder) + ". Loaded from there, the catalogs give the same steps as the source.\n"
 	}

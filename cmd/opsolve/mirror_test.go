@@ -30,9 +30,15 @@ func TestMirrorWrites(t *testing.T) {
 			assert.Equal(t,
 				opsolve(t, "packages shop --catalog 'olm/main="+filepath.Join(folder, "catalogs", name)+"'", ""),
 				opsolve(t, "packages shop --no-cache --catalog 'olm/main=oci://"+filepath.Join(folder, "oci", name)+"'", ""))
+			assert.Contains(t, opsolve(t, "check '"+filepath.Join(folder, "oci", name)+"'", "").stderr, "give it as ", "oci:// was left out")
 			assert.FileExists(t, filepath.Join(folder, "catalogs", name, "shop", "catalog.json"))
 		}
 	}
+}
+
+func TestMirrorSaysWhatItLacks(t *testing.T) {
+	got := opsolve(t, "mirror -f "+openShift+"cluster.yaml --to 4.20 --catalog olm/mian="+openShift+"catalog-{version}.yaml", "")
+	assert.Contains(t, got.stdout, "Before you rely on this mirror\n  A catalog was not given")
 }
 
 func TestMirrorWritesNothingOnFailure(t *testing.T) {
@@ -54,6 +60,7 @@ func TestMirrorWritesNothingOnFailure(t *testing.T) {
 		{"shop --from 4.18 --to 4.19 --deny ledger" + demoCatalog, "drop --to, or drop the policies", exitError},
 		{"shop --write ''" + demoCatalog, "--write: the path is empty", exitError},
 		{"shop --catalog olm/main=absent --write " + demo, "is not empty", exitError},
+		{"-n typo -f " + demo + "upgrade.yaml" + demoCatalog, "-n typo: the input has no", exitError},
 		{"needy" + needy, "Nothing was written", exitProblems},
 	} {
 		parent := t.TempDir()

@@ -64,6 +64,7 @@ func (j *job) readObjects(ctx context.Context) (objects *manifest.Objects, err e
 	for _, warning := range objects.Warnings {
 		j.complain("warning: " + warning)
 	}
+	j.warnOfMistypedCatalogs(objects)
 	return objects, nil
 }
 

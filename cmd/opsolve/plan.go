@@ -16,7 +16,8 @@ func newPlanCommand(j *job) *cobra.Command {
 		Short: "Say what a controller should write next",
 		Long: `Plan prints the writes that a controller would make next in each namespace that
 has a Subscription or a CSV. It writes nothing itself. Some writes lead to more:
-for example, a new InstallPlan gets its steps once it exists.
+for example, a new InstallPlan gets its steps once it exists. Plan sees one moment,
+so to learn whether an operator is stuck, run diagnose.
 
 --kube-version is also the server's version, for a CSV's minKubeVersion.`,
 		Example: `  opsolve plan --cluster -n demo

@@ -64,7 +64,7 @@ func TestPlanCommand(t *testing.T) {
 		"a CSV alone":                {csv, []string{"--kube-version", "v1.34.3", "-o", "json"}, exitOK, []string{"minKubeVersion (1.99.0) > server version (1.34.3)"}},
 		"a CSV that does not decode": {strings.Replace(csv, "minKubeVersion: 1.99.0", "version: latest", 1), nil, exitOK, []string{`Failed: the CSV cannot be read: field "spec.version"`}},
 		"a named group alone":        {group, []string{"-n", "demo"}, exitOK, []string{"updateStatus OperatorGroup group"}},
-		"a conflict":                 {group + subscription("a", `channel: "\e[2J"`), nil, exitProblems, []string{"ResolutionFailed is set on Subscription a\n"}},
+		"a conflict":                 {group + subscription("a", `channel: "\e[2J"`), nil, exitProblems, []string{"ResolutionFailed is then set on Subscription a\n"}},
 		"no OperatorGroup":           {subscription("a", ""), nil, exitProblems, []string{"namespace demo has no OperatorGroup"}},
 		"an unread catalog":          {both + object("v1alpha1", "CatalogSource", "own", ""), nil, exitError, []string{"ResolutionFailed=True", "--catalog demo/own="}},
 		"a bad time":                 {both, []string{"--now", "noon"}, exitError, []string{"--now noon: it is not a time"}},

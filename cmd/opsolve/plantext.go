@@ -38,7 +38,7 @@ func planText(plan *manifest.NamespacePlan) string {
 		line(6, "%s", action.Reason)
 	}
 	if len(plan.Failing) > 0 {
-		line(2, "ResolutionFailed is set on Subscription %s", strings.Join(plan.Failing, ", "))
+		line(2, "ResolutionFailed is then set on Subscription %s", strings.Join(plan.Failing, ", "))
 	}
 	return text.String()
 }

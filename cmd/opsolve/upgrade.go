@@ -97,7 +97,10 @@ func (f *upgradeFlags) versions(current string) ([]string, error) {
 
 // planUpgrade returns the plan for the selected namespaces.
 func (j *job) planUpgrade(ctx context.Context, flags upgradeFlags, objects *manifest.Objects) (*upgrade.Plan, error) {
-	requests := objects.OperatorRequests(j.namespace)
+	requests, err := j.operatorRequests(objects)
+	if err != nil {
+		return nil, err
+	}
 	var subscribing []string
 	for _, request := range requests {
 		if len(request.Subscriptions) > 0 {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/internal/olmrules"
+	"github.com/opsolve/opsolve/internal/spelling"
 	"github.com/opsolve/opsolve/resolver"
 	"github.com/opsolve/opsolve/resolver/internal/wording"
 )
@@ -69,6 +70,11 @@ func missingCatalog(key entity.CatalogKey, orphans []orphan) *draft {
 	d.because("Running operators go on, but get no upgrades")
 	if len(existing) > 0 {
 		d.because("The catalogs that %s sees: %s", ns.name, few(mapped(existing, entity.CatalogKey.String)))
+	}
+	if alike := first(existing, func(other entity.CatalogKey) bool {
+		return other.Name != key.Name && spelling.Alike(other.Name, key.Name)
+	}); alike.Name != "" {
+		d.because("Check whether spec.source should be %s", alike.Name)
 	}
 	d.cite(refOf(orphans[0].sub), olmSaysMissing(key, orphans[0].sub))
 

@@ -26,6 +26,10 @@ var catalogFixtures = []fixture{
 		change: func(w *world) { w.sub.Spec.CatalogSource, w.catalog = "old", "bundle app 1.0.0" },
 		want:   "error CatalogSource olm/old", says: "olm/main", steps: "patch Subscription demo/app", proved: true,
 	}, {
+		kind: diagnose.CatalogMissing, name: "mistyped",
+		change: func(w *world) { w.sub.Spec.CatalogSource = "mian" },
+		want:   "error CatalogSource olm/mian", says: "whether spec.source should be main",
+	}, {
 		kind: diagnose.CatalogMissing, name: "once for all namespaces",
 		change: func(w *world) { w.addOperator("shop"); w.source.Name = "other" },
 		want:   "error CatalogSource olm/main", says: "demo/app and shop/app",

@@ -42,6 +42,8 @@ type draft struct {
 
 	// grace is nil if time cannot mend the cause.
 	grace *grace
+	// fixesShortenWait means that the fixes are also offered during the grace.
+	fixesShortenWait bool
 }
 
 // A grace is the time for which a state counts as InProgress.
@@ -99,7 +101,10 @@ func (c *cluster) finish(d *draft, r rule) Finding {
 		Fixes:    append([]Fix{}, d.fixes...),
 	}
 	if g := d.grace; g != nil && (g.since.IsZero() || c.now.Sub(g.since) < g.limit) {
-		f.Kind, f.Severity, f.Fixes = InProgress, Info, []Fix{}
+		f.Kind, f.Severity = InProgress, Info
+		if !d.fixesShortenWait {
+			f.Fixes = []Fix{}
+		}
 		f.Summary = fmt.Sprintf("%s %s.", d.object, g.state)
 		if !g.since.IsZero() {
 			f.Summary += fmt.Sprintf(" That began %s ago, and is normal for up to %s.",

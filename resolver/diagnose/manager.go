@@ -17,7 +17,7 @@ func cautionOnEdit(object metav1.Object, path ...string) string {
 	if writer := fieldManager(object, path); writer != "" && manager != "" {
 		manager += ", as " + writer + ","
 	} else if writer != "" {
-		manager = writer
+		manager = "field manager " + writer
 	}
 	if manager == "" {
 		return ""
@@ -28,8 +28,8 @@ func cautionOnEdit(object metav1.Object, path ...string) string {
 // cautionOnDelete says what will create an object again, or returns "".
 func cautionOnDelete(object metav1.Object) string {
 	manager := objectManager(object)
-	if manager == "" {
-		manager = fieldManager(object, []string{"spec"})
+	if writer := fieldManager(object, []string{"spec"}); manager == "" && writer != "" {
+		manager = "field manager " + writer
 	}
 	if manager == "" {
 		return ""

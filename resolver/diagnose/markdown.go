@@ -48,7 +48,7 @@ func writeMarkdown(out *strings.Builder, f Finding) {
 			label = "Fix"
 		}
 		fmt.Fprintf(out, "\n**%s:** %s\n", label, markdown.Text(fix.text()))
-		if commands := fix.commands(); len(commands) > 0 {
+		if commands := fix.toPaste(); len(commands) > 0 {
 			out.WriteString("\n" + markdown.Commands(commands...))
 		}
 	}

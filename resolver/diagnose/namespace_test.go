@@ -145,7 +145,7 @@ var namespaceFixtures = []fixture{
 	}, {
 		kind: diagnose.InProgress, name: "an upgrade ended since OLM's last resync",
 		change: func(w *world) { finishUpgrade(w); w.restart(ago(10*time.Minute), "Succeeded", "InstallSucceeded", "") },
-		want:   "info Namespace demo", says: "next resync",
+		want:   "info Namespace demo", says: "next resync", steps: "patch Subscription demo/app",
 	},
 
 	{

@@ -103,11 +103,10 @@ func (u Unchecked) text(withKinds bool) string {
 	return fmt.Sprintf("%s: %s %v", u.Subject, u.Reason, u.Kinds)
 }
 
-// commands returns all that a fix gives to paste.
-func (fix Fix) commands() []string {
-	commands := mapped(fix.Steps, func(s Step) string { return s.Command })
+// toPaste returns all the commands that a fix shows, the read-only one first.
+func (fix Fix) toPaste() []string {
 	if fix.Inspect != "" {
-		return append([]string{fix.Inspect}, commands...)
+		return append([]string{fix.Inspect}, fix.Commands()...)
 	}
-	return commands
+	return fix.Commands()
 }

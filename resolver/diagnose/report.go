@@ -3,6 +3,7 @@ package diagnose
 import (
 	"slices"
 
+	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/resolver/manifest"
 )
 
@@ -82,8 +83,8 @@ type Fix struct {
 }
 
 // Commands returns the command of each step.
-func (f Fix) Commands() []string {
-	return mapped(f.Steps, func(s Step) string { return s.Command })
+func (fix Fix) Commands() []string {
+	return mapped(fix.Steps, func(s Step) string { return s.Command })
 }
 
 // A Risk is the worst that a [Fix] can do.
@@ -120,4 +121,6 @@ type Unchecked struct {
 	Reason  string `json:"reason"`
 	// Kinds, if the subject is a kind of object, are the findings that may have been missed.
 	Kinds []Kind `json:"kinds,omitempty"`
+	// Catalog is set if the subject is the content of a catalog.
+	Catalog entity.CatalogKey `json:"catalog,omitzero"`
 }

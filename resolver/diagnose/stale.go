@@ -31,6 +31,7 @@ func findStaleFailure(ns *namespace) *draft {
 		if ns.isLeftByUpgrade() {
 			// OLM writes this during every upgrade, and the end of an upgrade does not wake it.
 			d.grace.limit, d.grace.state = resyncGrace, "has a ResolutionFailed from a finished upgrade, which OLM clears at its next resync"
+			d.fixesShortenWait = true
 		}
 	} else {
 		d.because("No bundle is left to unpack")

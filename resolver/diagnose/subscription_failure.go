@@ -78,10 +78,10 @@ func (ns *namespace) explainNotFound(d *draft, sub *v1alpha1.Subscription, missi
 		d.suggest(newFix(Safe, "clear spec.startingCSV, so that OLM installs the head of the channel", patchSpec(sub, fields{"startingCSV": nil})))
 	case missing.channel != "":
 		d.because("Package %s has no channel %s in catalog %s", missing.pkg, missing.channel, catalog)
-		d.suggest(newFix(Safe, "set spec.channel to a channel that exists", byHand(sub, "spec", "channel")).inspecting(list))
+		d.suggest(newFix(Safe, "set spec.channel to a channel that exists; the command only lists them", byHand(sub, "spec", "channel")).inspecting(list))
 	case missing.pkg != "":
 		d.because("Catalog %s has no package %s, which is its spec.name", catalog, missing.pkg)
-		d.suggest(newFix(Safe, "set spec.name to a package of the catalog, or spec.source to a catalog that has this one", byHand(sub, "spec", "name")).inspecting(list))
+		d.suggest(newFix(Safe, "set spec.name to a package of the catalog, or spec.source to a catalog that has this one; the command only lists the packages", byHand(sub, "spec", "name")).inspecting(list))
 	default:
 		d.because("Catalog %s exists, but OLM finds no operator in it", catalog)
 		d.suggest(advice("point the CatalogSource at an image that has content, or set spec.source to another catalog"))

@@ -64,7 +64,7 @@ func (w *textWriter) finding(f Finding) {
 		}
 		const indent = "       "
 		w.paragraph(label, indent, fix.text())
-		for _, command := range fix.commands() {
+		for _, command := range fix.toPaste() {
 			w.WriteString(indent + printable.Line(command) + "\n") // unwrapped, so that it can be pasted
 		}
 	}

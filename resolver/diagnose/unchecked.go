@@ -39,7 +39,7 @@ func (c *cluster) unreadContent() (all []Unchecked) {
 		if c.explained[cat.ref()] && !isReady(cat.source) {
 			reason = "it is not being served"
 		}
-		all = append(all, Unchecked{Subject: "upgrades and dependencies from catalog " + cat.key.String(), Reason: reason})
+		all = append(all, Unchecked{Subject: "upgrades and dependencies from catalog " + cat.key.String(), Reason: reason, Catalog: cat.key})
 	}
 	return all
 }
@@ -67,7 +67,7 @@ func (c *cluster) uncollectedKinds() (all []Unchecked) {
 		if where := c.uncollectedIn(kind); len(where) > 0 {
 			all = append(all, Unchecked{
 				Subject: kind + "s",
-				Reason:  fmt.Sprintf("the input has none from a cluster for namespace %s, so their checks were skipped", few(where)),
+				Reason:  fmt.Sprintf("the input has none from a cluster, with a creationTimestamp, for namespace %s, so their checks were skipped", few(where)),
 				Kinds:   needing[kind],
 			})
 		}

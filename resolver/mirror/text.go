@@ -3,12 +3,15 @@ package mirror
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/opsolve/opsolve/internal/printable"
+	"github.com/opsolve/opsolve/resolver"
 	"github.com/opsolve/opsolve/resolver/internal/style"
 	"github.com/opsolve/opsolve/resolver/internal/wording"
+	"github.com/opsolve/opsolve/resolver/upgrade"
 )
 
 // Text returns the mirror for people: each kept bundle with the reason, the
@@ -47,6 +50,23 @@ func (m *Mirror) Text(color bool) string {
 	}
 	list(paint.Bold(wording.Count(len(m.Images), "image")), m.Images)
 	list(paint.Caution("Warnings"), warnings)
+	list(paint.Caution("Before you rely on this mirror"), m.gaps())
 	list(paint.Bad("The mirror is incomplete"), problems)
 	return strings.Join(sections, "\n")
+}
+
+// gaps sums up the warnings that mean that a site will lack something.
+func (m *Mirror) gaps() (lines []string) {
+	for _, gap := range []struct {
+		kind resolver.WarningKind
+		line string
+	}{
+		{upgrade.WarnCatalogNotGiven, "A catalog was not given, so the mirror has no upgrade or dependency from it."},
+		{WarnNoRelatedImages, "Some bundles do not say which images their operators run, so the list lacks those images."},
+	} {
+		if slices.ContainsFunc(m.Warnings, func(w Warning) bool { return w.Kind == gap.kind }) {
+			lines = append(lines, gap.line)
+		}
+	}
+	return lines
 }

@@ -108,7 +108,7 @@ func PlanCluster(ctx context.Context, in Input, options Options) (*Plan, error) 
 	plan := &Plan{
 		Verdict:    Possible,
 		Namespaces: make([]NamespacePlan, len(requests)),
-		Warnings:   slices.Concat(assumptions, catalogsNotGiven(requests, stops[0].Catalogs, p.Resolver.GlobalNamespaces())),
+		Warnings:   slices.Concat(assumptions, catalogsNotGiven(requests, stops[0].Catalogs, p.Resolver.GlobalNamespaces()), unchangedCatalogs(requests, stops)),
 	}
 	for _, stop := range stops {
 		plan.Versions = append(plan.Versions, stop.Name)
@@ -193,28 +193,4 @@ func (in Input) requests() ([]resolver.Request, error) {
 		}
 	}
 	return requests, nil
-}
-
-// catalogsNotGiven warns of each CatalogSource that a Subscription can see and that has no content.
-func catalogsNotGiven(requests []resolver.Request, given *cache.Snapshot, global []string) []Warning {
-	var keys []entity.CatalogKey
-	for _, r := range requests {
-		visible := olmrules.Visibility{Namespace: r.Namespace, Global: global}
-		for _, source := range r.CatalogSources {
-			if source == nil || len(r.Subscriptions) == 0 {
-				continue
-			}
-			key := entity.CatalogKey{Namespace: cmp.Or(source.Namespace, r.Namespace), Name: source.Name}
-			if _, found := given.Lookup(key); !found && visible.Sees(key.Namespace) && !slices.Contains(keys, key) {
-				keys = append(keys, key)
-			}
-		}
-	}
-	slices.SortFunc(keys, entity.CatalogKey.Compare)
-	var warnings []Warning
-	for _, key := range keys {
-		warnings = append(warnings, Warning{Kind: WarnCatalogNotGiven, Message: printable.Line(
-			"catalog " + key.String() + " was not given, so the plan takes no upgrade and no dependency from it")})
-	}
-	return warnings
 }

@@ -108,9 +108,10 @@ func TestPlanClusterSaysWhatItAssumes(t *testing.T) {
 	cluster.From, cluster.To, cluster.Catalogs["4.22"], cluster.Catalogs["5.0"] = "4.22", "5.0", cluster.Catalogs["4.16"], cluster.Catalogs["4.16"]
 	plan := planOf(t, cluster)
 	assert.Equal(t, upgrade.Possible, plan.Verdict)
-	require.Len(t, plan.Warnings, 1)
+	require.Len(t, plan.Warnings, 2)
 	assert.Equal(t, upgrade.WarnKubeVersionAssumed, plan.Warnings[0].Kind)
 	assert.Contains(t, plan.Warnings[0].Message, "Kubernetes 1.36")
+	assert.Equal(t, upgrade.WarnCatalogUnchanged, plan.Warnings[1].Kind)
 }
 
 func TestPlanClusterSaysWhatItDidNotCheck(t *testing.T) {

@@ -137,6 +137,7 @@ type Warning struct {
 // The kinds of warning that only plans have.
 const (
 	WarnCatalogNotGiven      resolver.WarningKind = "CatalogNotGiven"      // a catalog's Subscriptions are held where they are
+	WarnCatalogUnchanged     resolver.WarningKind = "CatalogUnchanged"     // a catalog has the same releases on every version
 	WarnCSVMissing           resolver.WarningKind = "CSVMissing"           // a Subscription's installed CSV is not in the input
 	WarnHeldBack             resolver.WarningKind = "HeldBack"             // a Subscription ends short of its head
 	WarnKubeVersionAssumed   resolver.WarningKind = "KubeVersionAssumed"   // a version is beyond the table of Kubernetes versions

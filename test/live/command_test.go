@@ -230,3 +230,10 @@ func TestBadInputGetsOneMessageWithNoCredential(t *testing.T) {
 		})
 	}
 }
+
+func TestDiagnoseGivesTheFlagForACatalogThatItDoesNotDial(t *testing.T) {
+	w := newWorld(t)
+	w.healthy("shop")
+	w.create(&v1alpha1.CatalogSource{ObjectMeta: meta("shop", "direct"), Spec: v1alpha1.CatalogSourceSpec{SourceType: v1alpha1.SourceTypeGrpc, Address: w.demo}})
+	assert.Contains(t, opsolve(t, "diagnose -v -n shop"+as(t, readers)).stdout, "add --catalog shop/direct=grpc://"+w.demo)
+}
