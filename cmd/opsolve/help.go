@@ -58,13 +58,13 @@ func usageSections(cmd *cobra.Command) []string {
 	if !cmd.HasSubCommands() {
 		return []string{"Usage:\n  " + cmd.UseLine()}
 	}
-	commands := "Commands:"
+	commands := []string{"Commands:"}
 	for _, sub := range cmd.Commands() {
 		if sub.IsAvailableCommand() {
-			commands += fmt.Sprintf("\n  %-*s %s", sub.NamePadding(), sub.Name(), sub.Short)
+			commands = append(commands, fmt.Sprintf("  %-*s %s", sub.NamePadding(), sub.Name(), sub.Short))
 		}
 	}
-	return []string{fmt.Sprintf("Usage:\n  %s COMMAND [flags]\n  %[1]s COMMAND --help", cmd.CommandPath()), commands}
+	return []string{fmt.Sprintf("Usage:\n  %s COMMAND [flags]\n  %[1]s COMMAND --help", cmd.CommandPath()), strings.Join(commands, "\n")}
 }
 
 func flagSections(cmd *cobra.Command) (sections []string) {

@@ -180,6 +180,7 @@ func FuzzLayers(f *testing.F) {
 func FuzzAuthFile(f *testing.F) {
 	f.Add(`{"auths":{"registry.example/team":{"auth":"bWU6c2VjcmV0"},"other.example":{"auth":7}},"credsStore":"store"}`, false)
 	f.Add("\ufeff"+`{"auths":{"https://registry.example/v1/":{"identitytoken":"secret"}},"credHelpers":{"registry.example":"helper"}}`, false)
+	f.Add(`{"auths": secret}`, false)
 	f.Add(`{"registry.example":{"username":"me","password":"secret"}}`, true)
 	repo, err := name.NewRepository("registry.example/team/catalog")
 	require.NoError(f, err)
@@ -192,7 +193,8 @@ func FuzzAuthFile(f *testing.F) {
 		require.NoError(t, os.WriteFile(filePath, []byte(text), 0o600))
 		file, err := readAuthFile(filePath)
 		if err != nil {
-			require.EqualError(t, err, "credentials file "+filePath+` is not JSON of the form {"auths": {...}}`, "an error must quote nothing")
+			require.Regexp(t, `^(is not JSON of the form \{"auths": \{\.\.\.\}\}(: the syntax breaks at line \d+)?|is a whole Secret: .*writes)$`,
+				strings.TrimPrefix(err.Error(), "credentials file "+filePath+" "), "an error must quote nothing")
 			return
 		}
 		require.Regexp(t, `^($|docker-credential-)`, file.helperFor(repo.RegistryStr()))

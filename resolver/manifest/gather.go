@@ -60,7 +60,7 @@ func (g *gathers) judge(ctx context.Context, found foundFile) (*content, error) 
 	case at.kind() == "":
 		return &content{}, nil
 	case found.err != nil:
-		return at.unreadable(found.err), nil
+		return at.unreadable(found.err), nil //nolint:nilerr // the error is reported in Objects.Unread
 	case found.content.documents == 0 && len(found.content.warnings) == 0: // with no objects, oc still writes a List
 		return at.unreadable(fmt.Errorf("%s is empty, so collecting or copying it failed", found.content.source.Name)), nil
 	}

@@ -232,6 +232,6 @@ func TestIncompleteMirrorIsNotWritten(t *testing.T) {
 	require.NoError(t, err)
 	err = failToWrite(t.Context(), t, m)
 	require.ErrorIs(t, err, mirror.ErrIncomplete)
-	assert.ErrorContains(t, err, "Soil")
+	require.ErrorContains(t, err, "Soil")
 	assert.Equal(t, []mirror.Problem{{Package: "oak", Message: m.Problems[0].Message}}, m.Problems)
 }
