@@ -18,6 +18,7 @@ func FuzzBundleConfigMap(f *testing.F) {
 	csv := csvManifest("app.v2", permissionsFor("app"))
 	f.Add(csv, "---\napiVersion: v1\nkind: Secret\nmetadata: {name: key}\n", pointer)
 	f.Add(csv, objectManifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", "apps.example.com"), pointer)
+	f.Add(csv, "{apiVersion: v1, kind: Secret, metadata: {name: key}}", pointer)
 	f.Add(csv, "H4sIAAAAAAAA/wEAAP//AAAAAAAAAAA=", csv) // an empty file in gzip+base64
 
 	f.Fuzz(func(t *testing.T, csv, other, manifest string) {

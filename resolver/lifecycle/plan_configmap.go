@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -33,8 +34,12 @@ func UnpackedFrom(configMap *corev1.ConfigMap) Unpacked {
 	}
 	outcome := Unpacked{Objects: [][]byte{}, ConfigMap: types.NamespacedName{Namespace: configMap.Namespace, Name: configMap.Name}}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
+		object := json.RawMessage(files[name])
+		if !json.Valid(object) && yaml.Unmarshal(files[name], &object) != nil { // YAML too may start with "{"
+			continue
+		}
 		var header metav1.TypeMeta
-		if object, err := yaml.ToJSON(files[name]); err == nil && yaml.Unmarshal(object, &header) == nil && header.Kind != "" {
+		if json.Unmarshal(object, &header) == nil && header.Kind != "" {
 			outcome.Objects = append(outcome.Objects, object)
 		}
 	}

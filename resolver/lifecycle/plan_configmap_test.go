@@ -47,12 +47,13 @@ func TestUnpackedFrom(t *testing.T) {
 		objects   [][]byte
 		err       string
 	}{
-		"compressed":              {configMap: extracted(t, secret), objects: want},
-		"plain":                   {configMap: &corev1.ConfigMap{Data: map[string]string{"key.yaml": secret}}, objects: want},
-		"other files are skipped": {configMap: extracted(t, "# Read me\nIt is: not: YAML", secret, "annotations: {}"), objects: want},
-		"not filled in yet":       {configMap: extracted(t)},
-		"corrupt":                 {configMap: corrupt, err: `key "0.yaml" of ConfigMap unpacked is not gzip+base64`},
-		"too large":               {configMap: extracted(t, secret, strings.Repeat(" ", 64<<20)), err: "exceed the limit of 64 MiB"},
+		"compressed":                {configMap: extracted(t, secret), objects: want},
+		"plain":                     {configMap: &corev1.ConfigMap{Data: map[string]string{"key.yaml": secret}}, objects: want},
+		"YAML that looks like JSON": {configMap: extracted(t, "{apiVersion: v1, kind: Secret, metadata: {name: key}}"), objects: want},
+		"other files are skipped":   {configMap: extracted(t, "# Read me\nIt is: not: YAML", secret, "annotations: {}"), objects: want},
+		"not filled in yet":         {configMap: extracted(t)},
+		"corrupt":                   {configMap: corrupt, err: `key "0.yaml" of ConfigMap unpacked is not gzip+base64`},
+		"too large":                 {configMap: extracted(t, secret, strings.Repeat(" ", 64<<20)), err: "exceed the limit of 64 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			outcome := lifecycle.UnpackedFrom(test.configMap)

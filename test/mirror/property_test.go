@@ -42,7 +42,7 @@ func writeAndValidate(t *testing.T, m *mirror.Mirror) map[string]*cache.Snapshot
 	for _, c := range m.Catalogs {
 		name := strings.TrimSuffix("main-"+c.Version, "-")
 		require.NoError(t, config.Validate(t.Context(), os.DirFS(filepath.Join(folder, "catalogs", name))))
-		byVersion[c.Version] = load(t, c.Version, "oci://"+filepath.Join(folder, "oci", name)).Snapshot
+		byVersion[c.Version] = load(t, c.Version, "oci://"+filepath.Join(folder, "oci", name)).Catalogs
 	}
 	return byVersion
 }
@@ -123,7 +123,7 @@ func TestMirrorIsValidAndAllowsTheUpgrade(t *testing.T) {
 			cluster := upgrade.Input{From: "4.18", To: "4.20", Namespaces: in.Namespaces, Catalogs: map[string]*cache.Snapshot{}}
 			for _, version := range []string{"4.18", "4.19", "4.20"} {
 				in.Sources = append(in.Sources, load(t, version, w.catalog(t)))
-				cluster.Catalogs[version] = in.Sources[len(in.Sources)-1].Snapshot
+				cluster.Catalogs[version] = in.Sources[len(in.Sources)-1].Catalogs
 			}
 			plan, err := upgrade.PlanCluster(t.Context(), cluster, upgrade.Options{})
 			require.NoError(t, err)
