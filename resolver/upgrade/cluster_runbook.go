@@ -38,7 +38,7 @@ func (p *Plan) runbook() runbook {
 	}
 	for _, ns := range p.Namespaces {
 		for _, b := range ns.Blockers {
-			book.blockers = append(book.blockers, entry{subject: ns.subject(b.operator()), title: string(b.Kind) + " on " + b.Version, detail: printable.Line(b.Message)})
+			book.blockers = append(book.blockers, entry{subject: ns.subject(b.operator()), title: string(b.Kind) + " on " + b.Version, detail: printable.Line(b.Message + b.Kind.remedy())})
 		}
 		for _, w := range ns.Warnings {
 			book.warnings = append(book.warnings, entry{subject: ns.subject(w.Subscription), title: printable.Line(w.Message)})
@@ -126,6 +126,23 @@ func (b Blocker) operator() string {
 		return b.Subscription
 	}
 	return b.CSV
+}
+
+// remedy returns a sentence to follow a blocker's message.
+func (k BlockerKind) remedy() string {
+	switch k {
+	case MaxOpenShiftVersion:
+		return " Wait for a release that lifts the limit, or remove the operator."
+	case KubeVersion:
+		return " Set the Subscription's approval to Manual, and plan again."
+	case PackageMissing:
+		return " Move to a catalog that has the package, or remove the operator."
+	case NoPath:
+		return " Ask the operator's vendor for an upgrade path, or reinstall the operator."
+	case Conflict:
+		return " For fixes, resolve the namespace with that version's catalogs."
+	}
+	return ""
 }
 
 func (ns NamespacePlan) subject(name string) string {
