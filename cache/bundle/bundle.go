@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/internal/audit"
@@ -60,12 +59,4 @@ func Read(ctx context.Context, location string, options Options) (*Bundle, error
 		return nil, fmt.Errorf("%s: %w", location, err)
 	}
 	return b, nil
-}
-
-// ReadFS reads the bundle directory at the root of fsys.
-func ReadFS(ctx context.Context, fsys fs.FS) (*Bundle, error) {
-	if fsys == nil {
-		return nil, errors.New("the file system is nil")
-	}
-	return readFS(ctx, fsys, "")
 }
