@@ -27,7 +27,6 @@ func TestInvalidCSV(t *testing.T) {
 
 	invalid := s.finding(diagnose.InvalidCSV, app1.Name())
 	catalog.Switch(app1) // the author publishes a mended bundle
-	s.AwaitQuiet()
 	s.followAlternative(invalid)
 	s.awaitRecovery(app1)
 }

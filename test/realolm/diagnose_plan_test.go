@@ -164,7 +164,6 @@ func TestPlanFailedOnAKindThatOLMRefuses(t *testing.T) {
 
 	failed := s.finding(diagnose.PlanFailed, plan.Name)
 	catalog.Switch(app1, app2) // the author publishes a mended bundle
-	s.AwaitQuiet()
 	s.followAlternative(failed)
 	s.awaitRecovery(app2)
 	assert.Equal(t, running, s.deploymentUID(), "the operator was stopped")

@@ -74,7 +74,6 @@ func TestUnsatisfiablePackageName(t *testing.T) {
 func TestMissingDependency(t *testing.T) {
 	s := newScene(t)
 	generated := s.installWithDependency()
-	s.AwaitQuiet()
 	s.Kubectl("delete subscription/" + generated + " csv/" + tool1.Name())
 
 	s.follow(s.finding(diagnose.MissingDependency, app1.Name()))

@@ -12,7 +12,6 @@ import (
 // conflicts runs "opsolve resolve" on a dump of the namespace, once OLM is at rest.
 func (s scene) conflicts() []resolver.Conflict {
 	s.t.Helper()
-	s.AwaitQuiet()
 	dump := filepath.Join(s.t.TempDir(), "dump.yaml")
 	s.Kubectl("get subscriptions,clusterserviceversions,operatorgroups,catalogsources -o yaml > '" + dump + "'")
 	type output struct {

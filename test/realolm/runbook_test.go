@@ -76,7 +76,8 @@ func TestRunbookEndsAtThePromisedCSVs(t *testing.T) {
 				}
 				for _, move := range plan.Moves {
 					if move.Version == version {
-						n.Shell(move.Command)
+						// n.Shell would wait for OLM to come to rest, which the resyncs prevent.
+						require.NoError(t, olm.Shell(t.Context(), move.Command), move.Command)
 					}
 				}
 			}

@@ -157,7 +157,6 @@ func (s scene) installWithDependency() string {
 // deleteCSV deletes the CSV of a Subscription, and has OLM notice.
 func (s scene) deleteCSV(subscription string, b bundle) {
 	s.t.Helper()
-	s.AwaitQuiet()
 	s.Kubectl("delete csv " + b.Name())
 	s.Kubectl("annotate subscription " + subscription + " example.com/touched=true")
 	s.awaitState(subscription, v1alpha1.SubscriptionStateUpgradePending)
@@ -166,10 +165,7 @@ func (s scene) deleteCSV(subscription string, b bundle) {
 // runInTurn runs commands as slowly as a person does, so that OLM acts on each before the next.
 func (s scene) runInTurn(commands []string) {
 	s.t.Helper()
-	for i, command := range commands {
-		if i > 0 {
-			s.AwaitQuiet()
-		}
+	for _, command := range commands {
 		s.Shell(command)
 	}
 }

@@ -2,7 +2,6 @@ package olmtest
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,8 +19,6 @@ const (
 	// patience bounds every wait. It allows for a busy machine.
 	patience = 4 * time.Minute
 	tick     = 250 * time.Millisecond
-	// quietTime without a write to a Subscription is taken to mean that OLM has finished resolving.
-	quietTime = 3 * time.Second
 )
 
 // Await repeats a check until it passes.
@@ -104,25 +101,4 @@ func (n *Namespace) AwaitGone(object client.Object) {
 func (n *Namespace) requireGone(t require.TestingT, object client.Object) {
 	err := n.olm.Get(n.tb.Context(), client.ObjectKeyFromObject(object), object)
 	require.True(t, apierrors.IsNotFound(err), "%T %s is not gone (error: %v)", object, object.GetName(), err)
-}
-
-// AwaitQuiet waits until OLM has stopped writing the namespace's Subscriptions.
-// What the test does next must then wake OLM by itself, as on a cluster that
-// has been stuck for a while.
-func (n *Namespace) AwaitQuiet() {
-	n.tb.Helper()
-	var last []string
-	since := time.Now()
-	n.Await(func(t *assert.CollectT) {
-		var subs v1alpha1.SubscriptionList
-		require.NoError(t, n.olm.List(n.tb.Context(), &subs, client.InNamespace(n.Name)))
-		var versions []string
-		for _, sub := range subs.Items {
-			versions = append(versions, sub.ResourceVersion)
-		}
-		if !slices.Equal(versions, last) {
-			last, since = versions, time.Now()
-		}
-		assert.Greater(t, time.Since(since), quietTime, "OLM keeps writing Subscriptions")
-	})
 }

@@ -53,6 +53,7 @@ type OLM struct {
 	process     *exec.Cmd
 	lifeline    io.Closer // the process ends when this is closed
 	log         string    // the path of the process's log
+	resolutions *resolutionCounter
 	deployments *deploymentStandIn
 }
 
@@ -92,9 +93,11 @@ func (o *OLM) startProcess() error {
 	if err := o.process.Start(); err != nil {
 		return err
 	}
-	if _, err := bufio.NewReader(output).ReadString('\n'); err != nil {
+	lines := bufio.NewScanner(output)
+	if !lines.Scan() {
 		return errors.Join(errors.New("OLM ended before it was ready"), o.stopProcess())
 	}
+	o.resolutions = countResolutions(lines)
 	return nil
 }
 

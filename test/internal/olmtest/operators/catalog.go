@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
 	"time"
 
@@ -70,4 +71,17 @@ func loadConfig(kubeconfig string) (*rest.Config, error) {
 	}
 	config.QPS, config.Burst = 100, 200
 	return config, nil
+}
+
+// A resolutionPrinter watches OLM's log, and prints the namespace of each resolution that begins.
+type resolutionPrinter struct{}
+
+func (resolutionPrinter) Levels() []logrus.Level { return []logrus.Level{logrus.InfoLevel} }
+
+func (resolutionPrinter) Fire(entry *logrus.Entry) error {
+	if entry.Message != "resolving sources" {
+		return nil
+	}
+	_, err := fmt.Println(entry.Data["namespace"])
+	return err
 }

@@ -1,8 +1,9 @@
 // Command operators runs OLM's catalog operator and olm-operator for the package
 // olmtest. OLM's own commands listen on every interface; this one listens on none.
 //
-// It prints "ready" once the operators run, and ends when standard input closes,
-// so it cannot outlive the test that started it.
+// It prints "ready" once the operators run, and from then on the namespace of each
+// resolution that begins. It ends when standard input closes, so it cannot outlive
+// the test that started it.
 package main
 
 import (
@@ -51,5 +52,6 @@ func main() {
 		}
 	}
 	fmt.Println("ready")
+	logrus.AddHook(resolutionPrinter{})
 	select {}
 }
