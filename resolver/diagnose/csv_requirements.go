@@ -19,6 +19,8 @@ type unmet struct {
 	permanent bool
 }
 
+func (u unmet) hasCommand() bool { return len(u.edits) > 0 }
+
 func findUnmetRequirements(ns *namespace, csv *v1alpha1.ClusterServiceVersion) *draft {
 	if !ns.isUnexplained(csv) || !hasReason(csv, v1alpha1.CSVReasonRequirementsNotMet) {
 		return nil
@@ -37,18 +39,30 @@ func findUnmetRequirements(ns *namespace, csv *v1alpha1.ClusterServiceVersion) *
 		return d
 	}
 
-	var remedies []string
-	var edits []edit
 	for _, u := range requirements {
 		d.because("%s", u.text)
 		d.cite(u.object, u.text)
-		remedies, edits = append(remedies, u.remedy), append(edits, u.edits...)
 	}
-	d.suggest(newFix(Safe, strings.Join(distinct(remedies), "; "), edits...))
-	if len(ns.linkedBy[csv.Name]) > 0 && len(edits) == 0 {
+	d.suggest(meetRequirements(csv, requirements))
+	if len(ns.linkedBy[csv.Name]) > 0 && !slices.ContainsFunc(requirements, unmet.hasCommand) {
 		d.suggest(ns.reinstall(csv, "if what is missing should have come with the bundle,"))
 	}
 	return d
+}
+
+// meetRequirements returns one fix for all of a CSV's unmet requirements. A new CRD
+// does not make OLM check the CSVs that need it, so the fix ends by annotating the CSV.
+func meetRequirements(csv *v1alpha1.ClusterServiceVersion, requirements []unmet) Fix {
+	var remedies []string
+	var edits []edit
+	for _, u := range requirements {
+		remedies, edits = append(remedies, u.remedy), append(edits, u.edits...)
+	}
+	if !isManifest(csv) && slices.ContainsFunc(requirements, func(u unmet) bool { return !u.hasCommand() && !u.permanent }) {
+		remedies = append(remedies, "then annotate the CSV, or OLM may take six minutes to notice")
+		edits = append(edits, touch(csv))
+	}
+	return newFix(Safe, strings.Join(distinct(remedies), "; "), edits...)
 }
 
 // unmetRequirements joins what OLM last wrote to the CSV's requirementStatus with

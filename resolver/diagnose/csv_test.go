@@ -134,11 +134,11 @@ var csvFixtures = []fixture{
 
 	{
 		kind: diagnose.RequirementNotMet, name: "by the status", change: lackCRD,
-		want: "error CSV demo/app.v1.0.0", says: `CRD apps.example.com at version "v1"`,
+		want: "error CSV demo/app.v1.0.0", says: `CRD apps.example.com at version "v1"`, steps: "patch CSV demo/app.v1.0.0",
 	}, {
 		kind: diagnose.RequirementNotMet, name: "the collected CRD wins",
 		change: func(w *world) { lackCRD(w); addCRD(w, "v2") },
-		want:   "error CSV demo/app.v1.0.0", says: "the versions that it serves are v2",
+		want:   "error CSV demo/app.v1.0.0", says: "the versions that it serves are v2", steps: "patch CSV demo/app.v1.0.0",
 	}, {
 		kind: diagnose.NotReconciled, name: "the collected CRD meets the requirement",
 		change: func(w *world) { lackCRD(w); addCRD(w, "v1") },

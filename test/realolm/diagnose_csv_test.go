@@ -37,8 +37,9 @@ func TestRequirementNotMetForACRD(t *testing.T) {
 	s.AwaitPlan("app", app1.Name(), v1alpha1.InstallPlanPhaseComplete)
 	s.AwaitCSV(app1.Name(), "Pending RequirementsNotMet")
 
-	s.requireAdvice(s.finding(diagnose.RequirementNotMet, app1.Name()))
+	unmet := s.finding(diagnose.RequirementNotMet, app1.Name())
 	s.Create(s.CRD("Gadget"))
+	s.follow(unmet)
 	s.awaitRecovery(app1)
 }
 
