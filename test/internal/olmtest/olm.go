@@ -9,9 +9,8 @@
 // No pod runs. Catalogs are served from the test's process, with their bundles
 // inline, and a stand-in reports each Deployment as available, or as failing.
 //
-// OLM's decisions are its own, but some of its timing differs: the catalog
-// operator never resyncs, so a test passes only if its steps wake OLM, and a
-// failing plan fails after 10 seconds.
+// OLM's decisions are its own, but some of its timing differs: OLM never resyncs,
+// so a test passes only if its steps wake OLM, and a failing plan fails after 10 seconds.
 package olmtest
 
 import (

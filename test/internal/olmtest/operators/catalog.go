@@ -18,8 +18,6 @@ import (
 )
 
 const (
-	// catalogResync is longer than any run of the tests, so OLM resolves only when something wakes it.
-	catalogResync = 2 * time.Hour
 	// planRetries is how long a failing step is retried before its plan fails. OLM's default is a minute.
 	planRetries   = 10 * time.Second
 	unpackTimeout = 10 * time.Minute
@@ -32,7 +30,7 @@ func startCatalogOperator(ctx context.Context, kubeconfig, globalNamespace strin
 	if err := apiextensionsv1.AddToScheme(scheme.Scheme); err != nil {
 		return err
 	}
-	operator, err := catalog.NewOperator(ctx, kubeconfig, clock.RealClock{}, logrus.StandardLogger(), catalogResync,
+	operator, err := catalog.NewOperator(ctx, kubeconfig, clock.RealClock{}, logrus.StandardLogger(), resyncPeriod,
 		helperImage, helperImage, helperImage, globalNamespace, scheme.Scheme, planRetries, unpackTimeout, anyUserID)
 	if err != nil {
 		return err

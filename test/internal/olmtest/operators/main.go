@@ -14,9 +14,13 @@ import (
 	"io"
 	"net"
 	"os"
+	"time"
 
 	"github.com/sirupsen/logrus"
 )
+
+// resyncPeriod is longer than any run of the tests, so OLM acts only when something wakes it.
+const resyncPeriod = 2 * time.Hour
 
 func main() {
 	flags := flag.NewFlagSet("operators", flag.ExitOnError) // OLM's imports add flags to the default set

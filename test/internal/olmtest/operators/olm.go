@@ -11,7 +11,6 @@ import (
 	"github.com/operator-framework/operator-lifecycle-manager/pkg/controller/operators/olm"
 	"github.com/operator-framework/operator-lifecycle-manager/pkg/lib/labeler"
 	"github.com/operator-framework/operator-lifecycle-manager/pkg/lib/operatorclient"
-	"github.com/operator-framework/operator-lifecycle-manager/pkg/lib/queueinformer"
 	"github.com/sirupsen/logrus"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -21,13 +20,9 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
-const (
-	// csvResync is how often every CSV is checked again, as in OLM's own command.
-	csvResync = 5 * time.Minute
-	// csvPause slows each check of a CSV. OLM checks an installing or replaced CSV
-	// again without delay, which would take every core from the tests.
-	csvPause = 40 * time.Millisecond
-)
+// csvPause slows each check of a CSV. OLM checks an installing or replaced CSV
+// again without delay, which would take every core from the tests.
+const csvPause = 40 * time.Millisecond
 
 func startOLMOperator(ctx context.Context, kubeconfig, namespace string) error {
 	config, err := loadConfig(kubeconfig)
@@ -41,7 +36,7 @@ func startOLMOperator(ctx context.Context, kubeconfig, namespace string) error {
 	operator, err := olm.NewOperator(ctx,
 		olm.WithLogger(logrus.StandardLogger()),
 		olm.WithOperatorNamespace(namespace),
-		olm.WithResyncPeriod(queueinformer.ResyncWithJitter(csvResync, 0.2)),
+		olm.WithResyncPeriod(func() time.Duration { return resyncPeriod }),
 		olm.WithRestConfig(config),
 		olm.WithOperatorClient(kubeClient),
 		olm.WithExternalClient(versioned.NewForConfigOrDie(config)),
