@@ -42,6 +42,19 @@ func shareAPI(w *world, shopWatches string) {
 	w.csv = mine
 }
 
+// appearWithoutPlan leaves a new Subscription that has no status, a new CSV, and no plan.
+func appearWithoutPlan(w *world) {
+	w.InstallPlans, w.sub.Status = nil, v1alpha1.SubscriptionStatus{}
+	w.sub.CreationTimestamp, w.csv.CreationTimestamp = ago(2*time.Second), ago(time.Second)
+}
+
+// addUnlinkedSuccessor adds a CSV with no status that replaces the one which the Subscription links.
+func addUnlinkedSuccessor(w *world, created metav1.Time) {
+	w.catalog = "bundle app 1.0.0\nbundle app 2.0.0"
+	next := w.addCSV("demo", "app", "2.0.0")
+	next.CreationTimestamp, next.Spec.Replaces, next.Status = created, w.csv.Name, v1alpha1.ClusterServiceVersionStatus{}
+}
+
 var csvFixtures = []fixture{
 	{
 		kind: diagnose.UnlinkedCSV, name: "the Subscription was created again",
@@ -53,6 +66,25 @@ var csvFixtures = []fixture{
 			w.sub.Status, w.csv.CreationTimestamp, w.sub.CreationTimestamp = v1alpha1.SubscriptionStatus{}, ago(time.Minute), ago(time.Second)
 		},
 		want: "error CSV demo/app.v1.0.0", says: `"installedCSV":"app.v1.0.0"`, steps: "patch Subscription demo/app",
+	}, {
+		kind: diagnose.InProgress, name: "the CSVs were read after an install, and the other kinds before it",
+		change: appearWithoutPlan,
+		want:   "info CSV demo/app.v1.0.0", says: "not yet linked",
+	}, {
+		kind: diagnose.UnlinkedCSV, name: "restored a moment ago, and OLM reports the conflict",
+		change: func(w *world) {
+			appearWithoutPlan(w)
+			w.failResolution("constraints not satisfiable: clusterserviceversion app.v1.0.0 exists and is not referenced by a subscription, subscription app exists")
+		},
+		want: "error CSV demo/app.v1.0.0", steps: "patch Subscription demo/app",
+	}, {
+		kind: diagnose.InProgress, name: "the CSVs were read after an upgrade began, and the Subscription before",
+		change: func(w *world) { addUnlinkedSuccessor(w, ago(time.Second)) },
+		want:   "info CSV demo/app.v2.0.0",
+	}, {
+		kind: diagnose.NotReconciled, name: "a successor that no Subscription links stays as it is",
+		change: func(w *world) { addUnlinkedSuccessor(w, start) },
+		want:   "error CSV demo/app.v2.0.0", steps: "patch CSV demo/app.v2.0.0",
 	},
 	{kind: diagnose.UnlinkedCSV, name: "an operator with no Subscription", change: func(w *world) { w.addCSV("demo", "packageserver", "1.0.0") }},
 

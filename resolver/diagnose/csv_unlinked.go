@@ -33,8 +33,7 @@ func findUnlinkedCSV(ns *namespace, csv *v1alpha1.ClusterServiceVersion) *draft 
 		return d
 	}
 	d.because("OLM would install package %s a second time. This happens when a Subscription is deleted and created again, or restored without its status", sub.Spec.Package)
-	if p := ns.planOf(sub); !isManifest(sub) && (p != nil || !csv.CreationTimestamp.Before(&sub.CreationTimestamp) && len(ns.plans) > 0) {
-		// A plan can create the CSV just before OLM writes the Subscription's status.
+	if ns.mayLinkSoon(sub, csv) {
 		d.allow(csv.CreationTimestamp.Time, "is not yet linked to Subscription "+sub.Name)
 	}
 	link, proved := ns.provedFix(resolver.LinkCSV, sub.Name)
@@ -47,6 +46,17 @@ func findUnlinkedCSV(ns *namespace, csv *v1alpha1.ClusterServiceVersion) *draft 
 		d.suggest(deletion)
 	}
 	return d
+}
+
+// mayLinkSoon reports whether a plan may have created csv just before OLM writes the Subscription's status.
+func (ns *namespace) mayLinkSoon(sub *v1alpha1.Subscription, csv *v1alpha1.ClusterServiceVersion) bool {
+	if isManifest(sub) {
+		return false
+	}
+	// The plans may have been read before the first existed. So having none shows a
+	// restored namespace only if OLM reports the conflict too.
+	restored := len(ns.plans) == 0 && ns.failure.mentions(csv.Name)
+	return ns.planOf(sub) != nil || !csv.CreationTimestamp.Before(&sub.CreationTimestamp) && !restored
 }
 
 // blockedSubscription returns the Subscription to the package of a CSV that none links, or nil.

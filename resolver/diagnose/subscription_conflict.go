@@ -47,10 +47,14 @@ func (ns *namespace) isConflictExplained(subs, unlinked, requirers []string) boo
 	isExplained := func(kind string) func(string) bool {
 		return func(name string) bool { return ns.conflictsExplained[ns.refTo(kind, name)] }
 	}
-	// The old CSV of an upgrade conflicts with the new one until the new one succeeds.
-	isReplaced := func(name string) bool { return ns.chains.Exists(name) && ns.chains.Successor(name) != nil }
+	// The two CSVs of an upgrade conflict until the new one succeeds. The Subscription
+	// usually links the new one, but links the old one if it was read a moment too early.
+	isInUpgrade := func(name string) bool {
+		csv := ns.chains.CSV(name)
+		return csv != nil && (ns.chains.Successor(name) != nil || !isManifest(csv) && len(ns.subscribers(csv)) > 0)
+	}
 	return slices.ContainsFunc(subs, isExplained(kindSubscription)) ||
-		slices.ContainsFunc(slices.Concat(unlinked, requirers), isExplained(kindCSV)) || slices.ContainsFunc(unlinked, isReplaced)
+		slices.ContainsFunc(slices.Concat(unlinked, requirers), isExplained(kindCSV)) || slices.ContainsFunc(unlinked, isInUpgrade)
 }
 
 // culprit returns the Subscription that most likely brought a conflict about: one

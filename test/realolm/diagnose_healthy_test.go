@@ -34,7 +34,7 @@ func TestNoErrorDuringASlowApprovedUpgrade(t *testing.T) {
 		s.failPodsOf(b, olmtest.Waiting("ContainerCreating", ""))
 		plan := s.AwaitPlan("app", b.Name(), v1alpha1.InstallPlanPhaseRequiresApproval)
 		awaitDiagnoses()
-		s.Kubectl("patch installplan " + plan.Name + ` --type=merge -p '{"spec":{"approved":true}}'`)
+		s.approve(plan)
 		s.AwaitCSV(b.Name(), "Installing InstallWaiting")
 		awaitDiagnoses()
 		s.FailPods(nil)

@@ -70,6 +70,11 @@ func (s scene) awaitConflict(subscription string) {
 	s.AwaitCondition(subscription, v1alpha1.SubscriptionResolutionFailed, "ConstraintsNotSatisfiable")
 }
 
+func (s scene) approve(plan *v1alpha1.InstallPlan) {
+	s.t.Helper()
+	s.Kubectl("patch installplan " + plan.Name + ` --type=merge -p '{"spec":{"approved":true}}'`)
+}
+
 // resubscribe deletes the Subscription of the installed app and creates it again, which leaves the CSV unlinked.
 func (s scene) resubscribe(catalog *olmtest.Catalog) {
 	s.t.Helper()
