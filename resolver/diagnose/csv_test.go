@@ -1,10 +1,12 @@
 package diagnose_test
 
 import (
+	"testing"
 	"time"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
+	"github.com/stretchr/testify/assert"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -42,6 +44,8 @@ func shareAPI(w *world, shopWatches string) {
 	w.csv = mine
 }
 
+const unlinkedApp = "constraints not satisfiable: clusterserviceversion app.v1.0.0 exists and is not referenced by a subscription, subscription app exists"
+
 // appearWithoutPlan leaves a new Subscription that has no status, a new CSV, and no plan.
 func appearWithoutPlan(w *world) {
 	w.InstallPlans, w.sub.Status = nil, v1alpha1.SubscriptionStatus{}
@@ -72,11 +76,8 @@ var csvFixtures = []fixture{
 		want:   "info CSV demo/app.v1.0.0", says: "not yet linked",
 	}, {
 		kind: diagnose.UnlinkedCSV, name: "restored a moment ago, and OLM reports the conflict",
-		change: func(w *world) {
-			appearWithoutPlan(w)
-			w.failResolution("constraints not satisfiable: clusterserviceversion app.v1.0.0 exists and is not referenced by a subscription, subscription app exists")
-		},
-		want: "error CSV demo/app.v1.0.0", steps: "patch Subscription demo/app",
+		change: func(w *world) { appearWithoutPlan(w); w.failResolution(unlinkedApp) },
+		want:   "error CSV demo/app.v1.0.0", steps: "patch Subscription demo/app",
 	}, {
 		kind: diagnose.InProgress, name: "the CSVs were read after an upgrade began, and the Subscription before",
 		change: func(w *world) { addUnlinkedSuccessor(w, ago(time.Second)) },
@@ -275,4 +276,14 @@ var csvFixtures = []fixture{
 		kind: diagnose.BlocksClusterUpgrade, name: "the next version is allowed",
 		change: func(w *world) { addProperty(w.csv, upTo418); w.options.OpenShiftVersion = "4.17" },
 	},
+}
+
+// OLM reports this conflict for a moment while it installs a dependency.
+func TestDependencyIsInProgressBeforeItsPlanIsSeen(t *testing.T) {
+	w := newWorld()
+	appearWithoutPlan(w)
+	w.sub.Annotations, w.sub.CreationTimestamp = map[string]string{"olm.generated-by": "install-1"}, ago(0)
+	w.failResolution(unlinkedApp)
+
+	assert.ElementsMatch(t, []string{"info InProgress Subscription demo/app", "info InProgress CSV demo/app.v1.0.0"}, headlines(w.diagnose(t)))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
 	"github.com/opsolve/opsolve/constraints"
+	"github.com/opsolve/opsolve/internal/olmrules"
 	"github.com/opsolve/opsolve/internal/spelling"
 	"github.com/opsolve/opsolve/resolver"
 )
@@ -53,10 +54,14 @@ func (ns *namespace) mayLinkSoon(sub *v1alpha1.Subscription, csv *v1alpha1.Clust
 	if isManifest(sub) {
 		return false
 	}
+	// A plan creates a dependency's CSV and its Subscription, and OLM links the two only afterwards.
+	if _, generated := sub.Annotations[olmrules.GeneratedByAnnotation]; generated || ns.planOf(sub) != nil {
+		return true
+	}
 	// The plans may have been read before the first existed. So having none shows a
 	// restored namespace only if OLM reports the conflict too.
 	restored := len(ns.plans) == 0 && ns.failure.mentions(csv.Name)
-	return ns.planOf(sub) != nil || !csv.CreationTimestamp.Before(&sub.CreationTimestamp) && !restored
+	return !restored && !csv.CreationTimestamp.Before(&sub.CreationTimestamp)
 }
 
 // blockedSubscription returns the Subscription to the package of a CSV that none links, or nil.
