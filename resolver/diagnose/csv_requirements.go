@@ -59,7 +59,7 @@ func meetRequirements(csv *v1alpha1.ClusterServiceVersion, requirements []unmet)
 		remedies, edits = append(remedies, u.remedy), append(edits, u.edits...)
 	}
 	if !isManifest(csv) && slices.ContainsFunc(requirements, func(u unmet) bool { return !u.hasCommand() && !u.permanent }) {
-		remedies = append(remedies, "then annotate the CSV, or OLM may take six minutes to notice")
+		remedies = append(remedies, "then annotate the CSV, so that OLM notices now and not up to six minutes later")
 		edits = append(edits, touch(csv))
 	}
 	return newFix(Safe, strings.Join(distinct(remedies), "; "), edits...)

@@ -49,7 +49,8 @@ func findUnlinkedCSV(ns *namespace, csv *v1alpha1.ClusterServiceVersion) *draft 
 	return d
 }
 
-// mayLinkSoon reports whether a plan may have created csv just before OLM writes the Subscription's status.
+// mayLinkSoon reports whether OLM may be about to link sub to csv. A plan can create
+// a CSV just before OLM writes the Subscription's status.
 func (ns *namespace) mayLinkSoon(sub *v1alpha1.Subscription, csv *v1alpha1.ClusterServiceVersion) bool {
 	if isManifest(sub) {
 		return false
@@ -58,8 +59,8 @@ func (ns *namespace) mayLinkSoon(sub *v1alpha1.Subscription, csv *v1alpha1.Clust
 	if _, generated := sub.Annotations[olmrules.GeneratedByAnnotation]; generated || ns.planOf(sub) != nil {
 		return true
 	}
-	// The plans may have been read before the first existed. So having none shows a
-	// restored namespace only if OLM reports the conflict too.
+	// A namespace that was restored from a backup has no plans. But a first install also
+	// seems to have none if the plans were read too early, so OLM must report the conflict too.
 	restored := len(ns.plans) == 0 && ns.failure.mentions(csv.Name)
 	return !restored && !csv.CreationTimestamp.Before(&sub.CreationTimestamp)
 }

@@ -47,8 +47,9 @@ func (ns *namespace) isConflictExplained(subs, unlinked, requirers []string) boo
 	isExplained := func(kind string) func(string) bool {
 		return func(name string) bool { return ns.conflictsExplained[ns.refTo(kind, name)] }
 	}
-	// The two CSVs of an upgrade conflict until the new one succeeds. The Subscription
-	// usually links the new one, but links the old one if it was read a moment too early.
+	// The two CSVs of an upgrade conflict until the new CSV succeeds. The unlinked one is
+	// usually the old CSV, but is the new CSV if the Subscription was read a moment too early.
+	// A new CSV from a manifest is no such upgrade, because OLM will never link it.
 	isInUpgrade := func(name string) bool {
 		csv := ns.chains.CSV(name)
 		return csv != nil && (ns.chains.Successor(name) != nil || !isManifest(csv) && len(ns.subscribers(csv)) > 0)

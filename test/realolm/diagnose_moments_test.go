@@ -20,6 +20,7 @@ import (
 	"github.com/opsolve/opsolve/entity"
 	"github.com/opsolve/opsolve/resolver/diagnose"
 	"github.com/opsolve/opsolve/resolver/live"
+	"github.com/opsolve/opsolve/test/internal/olmtest"
 )
 
 // A read of a cluster lists each kind at a different moment. So it may see a
@@ -51,15 +52,17 @@ func TestNoErrorInAMixOfMoments(t *testing.T) {
 			objects, err := cluster.Read(t.Context(), live.Options{Purpose: live.ForDiagnosis, Namespace: s.Name})
 			require.NoError(t, err)
 			withAndWithout := []*cache.Snapshot{s.snapshot(catalog.Name, files), nil}
-			// The clock stands at the start, so that a slow machine makes no state overdue.
-			began := subs[len(subs)-1][0].CreationTimestamp.Time
+			// Ages are measured from the time of the install, so that no state is overdue on a slow machine.
+			began := olmtest.Get[v1alpha1.Subscription](t, s.Namespace, "app").CreationTimestamp.Time
 			random := rand.New(rand.NewPCG(1, 2))
 			for range 3000 {
 				objects.Subscriptions, objects.InstallPlans, objects.CSVs = pick(random, subs), pick(random, plans), pick(random, csvs)
 				input := diagnose.Input{Objects: objects, Catalogs: pick(random, withAndWithout), Now: began}
 				report, err := diagnose.Cluster(t.Context(), input, diagnose.Options{Namespace: s.Name})
 				require.NoError(t, err)
-				require.Empty(t, errorsIn(report.Findings), indented(*report))
+				if !assert.Empty(t, errorsIn(report.Findings)) {
+					require.FailNow(t, indented(*report))
+				}
 			}
 		})
 	}

@@ -76,7 +76,7 @@ func TestRunbookEndsAtThePromisedCSVs(t *testing.T) {
 				}
 				for _, move := range plan.Moves {
 					if move.Version == version {
-						// n.Shell would wait for OLM to come to rest, which the resyncs prevent.
+						// n.Shell would wait until OLM is quiet, and the resyncs keep OLM busy.
 						require.NoError(t, olm.Shell(t.Context(), move.Command), move.Command)
 					}
 				}

@@ -16,8 +16,8 @@ import (
 )
 
 // A Namespace is where one test acts as a user does. Its methods fail the test
-// on an error. Create, Subscribe, Shell and Kubectl first wait for OLM to come to
-// rest. When the test ends, the namespace's operators are removed.
+// on an error. Create, Subscribe, Shell and Kubectl first wait until OLM is
+// quiet. When the test ends, the namespace's operators are removed.
 type Namespace struct {
 	Name string
 
@@ -85,7 +85,7 @@ func (n *Namespace) Meta(name string) metav1.ObjectMeta {
 // Create creates an object.
 func (n *Namespace) Create(object client.Object) {
 	n.tb.Helper()
-	n.awaitTurn()
+	n.awaitSafeToWrite()
 	require.NoError(n.tb, n.olm.Create(n.tb.Context(), object))
 }
 
@@ -99,7 +99,7 @@ func (n *Namespace) Subscribe(source *Catalog, spec Spec) {
 // Shell runs a command line in which kubectl is an administrator.
 func (n *Namespace) Shell(line string) {
 	n.tb.Helper()
-	n.awaitTurn()
+	n.awaitSafeToWrite()
 	n.tb.Log("$", line)
 	require.NoError(n.tb, n.olm.Shell(n.tb.Context(), line))
 }

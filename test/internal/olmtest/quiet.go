@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// quietTime with no resolution and no write to a Subscription is taken to mean that OLM is at rest.
+// OLM counts as quiet in a namespace after quietTime with no resolution and no write to a Subscription.
 const quietTime = 3 * time.Second
 
 // AwaitQuiet waits until OLM has stopped resolving the namespace and writing its
@@ -34,12 +34,12 @@ func (n *Namespace) AwaitQuiet() {
 	})
 }
 
-// awaitTurn keeps a test's write from landing in the middle of a resolution.
+// awaitSafeToWrite keeps a test's write from landing in the middle of a resolution.
 //
 // A resolution lists the Subscriptions twice. A Manual Subscription that is created
-// between the two lists is installed without approval. One that is deleted and
-// created again meanwhile is given the status of the deleted one.
-func (n *Namespace) awaitTurn() {
+// between the two lists is installed without approval. A Subscription that is deleted
+// and created again during a resolution is given its old status.
+func (n *Namespace) awaitSafeToWrite() {
 	n.tb.Helper()
 	if len(n.subscriptionVersions(n.tb)) > 0 { // with none, a resolution ends after the first list
 		n.AwaitQuiet()
