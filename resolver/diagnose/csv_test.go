@@ -86,6 +86,11 @@ var csvFixtures = []fixture{
 		kind: diagnose.NotReconciled, name: "a successor that no Subscription links stays as it is",
 		change: func(w *world) { addUnlinkedSuccessor(w, start) },
 		want:   "error CSV demo/app.v2.0.0", steps: "patch CSV demo/app.v2.0.0",
+	}, {
+		kind: diagnose.Unsatisfiable, name: "a successor from a manifest is no upgrade",
+		change: func(w *world) { addUnlinkedSuccessor(w, metav1.Time{}) },
+		want:   "error Subscription demo/app", says: "app.v2.0.0 is installed, and no Subscription links to it",
+		steps: "delete CSV demo/app.v2.0.0; patch Subscription demo/app", proved: true,
 	},
 	{kind: diagnose.UnlinkedCSV, name: "an operator with no Subscription", change: func(w *world) { w.addCSV("demo", "packageserver", "1.0.0") }},
 
