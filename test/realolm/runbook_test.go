@@ -1,7 +1,6 @@
 package realolm
 
 import (
-	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -15,9 +14,6 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/opsolve/opsolve/resolver/upgrade"
@@ -138,10 +134,8 @@ func resyncOften(t *testing.T, n *olmtest.Namespace) {
 			select {
 			case <-t.Context().Done():
 				return
-			case now := <-time.After(2 * time.Second):
-				patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"example.com/resync":"%d"}}}`, now.Unix())
-				namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: n.Name}}
-				assert.NoError(t, olm.Patch(context.WithoutCancel(t.Context()), namespace, client.RawPatch(types.MergePatchType, patch)))
+			case <-time.After(2 * time.Second):
+				assert.NoError(t, n.Resync())
 			}
 		}
 	})

@@ -1,6 +1,7 @@
 package olmtest
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -44,7 +45,7 @@ func (n *Namespace) AwaitInstalled(subscription, csvName string) {
 		if old := csv.Spec.Replaces; old != "" {
 			n.requireGone(t, &v1alpha1.ClusterServiceVersion{ObjectMeta: n.Meta(old)})
 			if strings.Contains(failure, "clusterserviceversion "+old+" exists") {
-				n.resync(t)
+				require.NoError(t, n.Resync())
 			}
 		}
 		assert.Empty(t, failure)
@@ -52,11 +53,12 @@ func (n *Namespace) AwaitInstalled(subscription, csvName string) {
 	})
 }
 
-// resync makes OLM resolve the namespace, by a write to the Namespace object.
-func (n *Namespace) resync(t require.TestingT) {
+// Resync makes OLM resolve the namespace, by a write to the Namespace object.
+// The end of the test does not cancel the write, so a goroutine may call Resync until then.
+func (n *Namespace) Resync() error {
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"example.com/resync":"%d"}}}`, time.Now().Unix())
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: n.Name}}
-	require.NoError(t, n.olm.Patch(n.tb.Context(), namespace, client.RawPatch(types.MergePatchType, patch)))
+	return n.olm.Patch(context.WithoutCancel(n.tb.Context()), namespace, client.RawPatch(types.MergePatchType, patch))
 }
 
 // AwaitCSV waits for a CSV to have a phase and a reason, as in "Pending RequirementsNotMet".
