@@ -24,7 +24,7 @@ func (s scene) diagnose(age time.Duration) (diagnose.Report, error) {
 	return opsolve[diagnose.Report](s.t.Context(), arguments...)
 }
 
-// finding waits for OLM to come to rest, and returns the finding of that kind
+// finding waits until OLM is quiet, and returns the finding of that kind
 // about the named object. One cause gives one finding, so there must be no other error.
 func (s scene) finding(kind diagnose.Kind, name string) diagnose.Finding {
 	s.t.Helper()

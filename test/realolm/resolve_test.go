@@ -9,7 +9,7 @@ import (
 	"github.com/opsolve/opsolve/resolver"
 )
 
-// conflicts runs "opsolve resolve" on a dump of the namespace, once OLM is at rest.
+// conflicts runs "opsolve resolve" on a dump of the namespace, once OLM is quiet.
 func (s scene) conflicts() []resolver.Conflict {
 	s.t.Helper()
 	dump := filepath.Join(s.t.TempDir(), "dump.yaml")
